@@ -1,0 +1,1 @@
+"""Sort once: a model's scores become a staircase of integer counts."""

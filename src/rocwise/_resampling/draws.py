@@ -1,0 +1,202 @@
+"""rocwise's own random draws: true multinomial counts, made without scattering.
+
+Each unit of a stratum of n gets a Poisson count with a mean just below 1. Given their total, such
+counts are multinomial. Adding uniform draws, or removing some, until the total is n again keeps
+them so. Only about 2 sqrt(n) draws a resample then touch memory at random.
+
+A block's random numbers depend only on the seed and the block's number.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rocwise._arrays import Array, Floats
+from rocwise._resampling.jit import inline, kernel
+from rocwise._resampling.lanes import LANES, any_lane, convert, full, load, split, store
+
+#: 64-bit generators that together give 16 bits to each lane.
+_GENERATORS = LANES // 4
+_WORDS = 2**16
+#: Counts below this come straight from 16 random bits. About one word in 8,000 is left over, and
+#: draws with 53 bits from what the Poisson distribution still lacks.
+_COMMON = 7
+#: No count reaches this: the chance is below 1e-35.
+_CAP = 32
+#: Rows whose counts can be added up in 16 bits.
+_RUN = 4096
+
+
+@dataclass(frozen=True)
+class Bootstrap:
+    """Resamples that keep the size of each stratum. Units are numbered stratum by stratum."""
+
+    sizes: Sequence[int]
+    seed: int
+
+    @property
+    def n_units(self) -> int:
+        return sum(self.sizes)
+
+    @property
+    def block_bytes(self) -> int:
+        return self.n_units * LANES
+
+    @cached_property
+    def _tables(self) -> list[tuple[Array, Floats]]:
+        return [_poisson_tables(max(0.0, 1 - 2 / math.sqrt(size))) for size in self.sizes]
+
+    def tasks(self, blocks: range) -> range:
+        return blocks
+
+    def fill(self, counts: Array, block: int) -> None:
+        start = 0
+        for stratum, size in enumerate(self.sizes):
+            state, totals = _new_state(self.seed, block, stratum), np.empty(LANES, np.uint32)
+            _multinomial(counts[start : start + size], *self._tables[stratum], state, totals)
+            start += size
+
+
+@dataclass(frozen=True)
+class Shuffle:
+    """Permutations of the labels. Unit i counts row i as a negative, unit n + i as a positive."""
+
+    n_rows: int
+    n_positive: int
+    seed: int
+
+    @property
+    def n_units(self) -> int:
+        return 2 * self.n_rows
+
+    @property
+    def block_bytes(self) -> int:
+        return self.n_units * LANES
+
+    def tasks(self, blocks: range) -> range:
+        return blocks
+
+    def fill(self, counts: Array, block: int) -> None:
+        _select(counts, self.n_positive, _new_state(self.seed, block, 2**32))
+
+
+def _poisson_tables(mean: float) -> tuple[Array, Floats]:
+    """Cumulative 16-bit shares of the common counts, and the distribution of the remainder."""
+    chances = np.cumprod([math.exp(-mean), *(mean / np.arange(1, _CAP))]) * _WORDS
+    # One word is always left over, so that every threshold fits in 16 bits.
+    shares = np.minimum(np.floor(chances[:_COMMON]), _WORDS - 1)
+    chances[:_COMMON] -= shares
+    remainder = chances.cumsum()
+    return shares.cumsum().astype(np.uint16), remainder / remainder[-1]
+
+
+def _new_state(seed: int, block: int, stream: int) -> Array:
+    """Room for the generators' three words, after a row that holds the key."""
+    state = np.empty((4, _GENERATORS), np.uint64)
+    state[0, :3] = seed % 2**64, block, stream
+    return state
+
+
+@inline
+def _scramble(word: Any) -> Any:
+    """SplitMix64: the next state, and a random word."""
+    word += np.uint64(0x9E3779B97F4A7C15)
+    mixed = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return word, mixed ^ (mixed >> np.uint64(31))
+
+
+@inline
+def _uniform(word: Any) -> Any:
+    word, bits = _scramble(word)
+    return word, np.int64(bits >> np.uint64(11)) * 2.0**-53
+
+
+@inline
+def _start(state: Array) -> Any:
+    """From the key, a scalar generator and a vector one."""
+    word = np.uint64(0)
+    for part in range(3):
+        word = _scramble(word ^ state[0, part])[1]
+    for row in range(1, 4):
+        for column in range(_GENERATORS):
+            word, state[row, column] = _scramble(word)
+    a, b, c = load(state, 1, _GENERATORS), load(state, 2, _GENERATORS), load(state, 3, _GENERATORS)
+    return word, (a, b, c, 1)
+
+
+@inline
+def _next_words(generator: Any) -> Any:
+    """SFC64: the next state, and 16 random bits for each lane."""
+    a, b, c, counter = generator
+    bits = a + b + counter
+    rotated = (c << 24) | (c >> 40)
+    return (b ^ (b >> 11), c + (c << 3), rotated + bits, counter + 1), split(bits, np.uint16)
+
+
+@kernel
+def _multinomial(
+    counts: Array, thresholds: Array, remainder: Floats, state: Array, totals: Array
+) -> None:
+    size = len(counts)
+    word, generator = _start(state)
+    total = full(np.uint32(0))
+    for first in range(0, size, _RUN):
+        run_total = full(np.uint16(0))
+        for unit in range(first, min(first + _RUN, size)):
+            generator, words = _next_words(generator)
+            drawn = full(np.uint8(0))
+            for value in range(_COMMON):
+                drawn += convert(words >= thresholds[value], np.uint8)
+            store(counts, unit, drawn)
+            if any_lane(drawn >= _COMMON):
+                word = _draw_remainders(counts, unit, remainder, word)
+            run_total += convert(load(counts, unit, LANES), np.uint16)
+        total += convert(run_total, np.uint32)
+    store(totals, 0, total)
+
+    for lane in range(LANES):
+        lacking = size - np.int64(totals[lane])
+        for _ in range(lacking):
+            word, place = _uniform(word)
+            counts[np.uint64(place * size), lane] += 1
+        while lacking < 0:
+            # Remove a draw at random: pick a unit, and accept it in proportion to its count.
+            word, place = _uniform(word)
+            slot = np.int64(place * (size * _CAP))
+            if slot % _CAP < counts[slot // _CAP, lane]:
+                counts[slot // _CAP, lane] -= 1
+                lacking += 1
+
+
+@inline
+def _draw_remainders(counts: Array, unit: int, remainder: Floats, word: Any) -> Any:
+    for lane in range(LANES):
+        if counts[unit, lane] == _COMMON:
+            word, place = _uniform(word)
+            value = 0
+            while place >= remainder[value]:
+                value += 1
+            counts[unit, lane] = value
+    return word
+
+
+@kernel
+def _select(counts: Array, n_positive: int, state: Array) -> None:
+    """Selection sampling: a row is positive with the chance (positives left) / (rows left)."""
+    size = len(counts) // 2
+    generator = _start(state)[1]
+    wanted = full(np.float64(n_positive))
+    for row in range(size):
+        place = full(0.0)
+        for _ in range(3):
+            generator, words = _next_words(generator)
+            place = (place + convert(words, np.float64)) * (1 / _WORDS)
+        chosen = place * (size - row) < wanted
+        wanted = wanted - convert(chosen, np.float64)
+        store(counts, row, 1 - convert(chosen, np.uint8))
+        store(counts, size + row, convert(chosen, np.uint8))

@@ -1,0 +1,71 @@
+"""Runs a statistic over blocks of resamples, on threads and within a memory budget."""
+
+import threading
+from collections.abc import Callable, Iterable
+from typing import Any, Protocol
+
+import numpy as np
+
+from rocwise._arrays import Array, Floats
+from rocwise._progress import Progress
+from rocwise._resampling.lanes import LANES
+from rocwise._threads import map_threads
+
+#: Bytes for all threads' blocks of counts. One block is always allowed.
+BUDGET = 1_300_000_000
+#: Rows times blocks that a thread must have before starting it pays.
+_WORK_A_THREAD = 40_000
+
+
+class Draws(Protocol):
+    """A way to draw counts for units, which are rows or clusters."""
+
+    @property
+    def n_units(self) -> int: ...
+
+    @property
+    def block_bytes(self) -> int: ...
+
+    def tasks(self, blocks: range) -> Iterable[Any]:
+        """What `fill` needs for each block. Advanced by one thread at a time, in order."""
+
+    def fill(self, counts: Array, task: Any) -> None: ...
+
+
+#: From a block's counts to values whose last axis is its resamples.
+Statistic = Callable[[Array], Floats]
+
+
+def blocks_for(boot_n: int) -> range:
+    return range(-(-boot_n // LANES))
+
+
+def resample(draws: Draws, statistic: Statistic, boot_n: int, threads: int) -> Floats:
+    """The statistic for the first `boot_n` resamples."""
+    return run_blocks(draws, statistic, blocks_for(boot_n), threads)[..., :boot_n]
+
+
+def run_blocks(draws: Draws, statistic: Statistic, blocks: range, threads: int) -> Floats:
+    work = len(blocks) * max(draws.n_units, getattr(statistic, "n_rows", 0))
+    threads = min(threads, len(blocks), BUDGET // draws.block_bytes, work // _WORK_A_THREAD)
+    mine = threading.local()
+
+    def run(task: Any) -> Floats:
+        if not hasattr(mine, "counts"):
+            mine.counts = new_counts(draws.n_units)
+        draws.fill(mine.counts, task)
+        # A resample that lost a class divides by zero. Its values are NaN, and are counted later.
+        with np.errstate(all="ignore"):
+            values = statistic(mine.counts)
+        progress.advance()
+        return values
+
+    with Progress("Resampling", len(blocks)) as progress:
+        return np.concatenate(map_threads(run, draws.tasks(blocks), threads), axis=-1)
+
+
+def new_counts(n_units: int) -> Array:
+    """Room for a block, placed so that each unit's counts fill exactly one cache line."""
+    room = np.empty((n_units + 1) * LANES, np.uint8)
+    start = -room.__array_interface__["data"][0] % LANES
+    return room[start : start + n_units * LANES].reshape(n_units, LANES)

@@ -1,0 +1,197 @@
+"""The sweep: one pass down a model's staircase, for a block of resamples at once.
+
+`_advance` moves by one step. The kernels differ only in what they keep of the steps that it gives:
+areas, the best corner, or the points where the curve crosses given levels.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.extending import overload
+
+from rocwise._arrays import Array, Floats
+from rocwise._metrics import formulas
+from rocwise._metrics.areas import SLACK
+from rocwise._resampling.jit import OPTIONS, inline, kernel
+from rocwise._resampling.lanes import LANES, any_lane, convert, full, load, prefetch, store
+
+#: Rows of `sum_areas`' output, and places in its `wanted`.
+LOST, INTEGRAL, RECTANGLES, BETWEEN_FP, BETWEEN_TP, POSITIVES, NEGATIVES = range(7)
+#: Rows of the other kernels' output.
+TP, FP, STEP, CORNER_TP, CORNER_FP = range(5)
+
+#: How many rows ahead counts are fetched. `Walk.units` has this many spare places at its end.
+AHEAD = 24
+#: Merits this close are equal.
+_ROUNDING = 1e-14
+
+
+class Walk(NamedTuple):
+    """A model's rows in the order of the sweep: the positives downwards, then the negatives."""
+
+    units: Array  #: the unit whose count each row takes
+    weights: Floats  #: of each row, or empty
+    #: For each step, after one that starts them: the end in `units` of its positives, of the
+    #: negatives above it, and of those that tie with it.
+    edges: Array
+    size: int
+
+
+for _formula in (
+    formulas.ratio,
+    formulas.clip,
+    formulas.lost_pairs,
+    formulas.precision_integral,
+    formulas.precision_rectangle,
+    formulas.reached,
+    formulas.area_between_fp,
+    formulas.area_between_tp,
+    formulas.merit,
+):
+    inline(_formula)
+
+
+@overload(formulas.log_growth, jit_options={"forceinline": True, **OPTIONS}, strict=False)
+def _vector_log_growth(start: Any, gain: Any) -> Any:
+    def log_growth(start: Any, gain: Any) -> Any:
+        # There is no vector logarithm, but this one is 2 atanh(z) with z = gain / (2 start + gain).
+        # With z below 1/64, the series' first omitted term is under 1e-15 of the sum. A larger
+        # growth is halved, by moving the start up to the geometric mean of the two ends.
+        factor = 2.0
+        while any_lane(gain * 32.0 > start):
+            gain = gain / (np.sqrt(gain / start + 1.0) + 1.0)
+            factor *= 2.0
+        z = gain / (start + start + gain)
+        square = z * z
+        return z * factor * (1.0 + square * (1 / 3 + square * (1 / 5 + square * (1 / 7))))
+
+    return log_growth
+
+
+@inline
+def _total(counts: Array, walk: Walk, start: int, stop: int) -> Any:
+    """The weight that each resample gives to a run of rows."""
+    if walk.weights.size:
+        weight = full(0.0)
+        for row in range(np.uint64(start), np.uint64(stop)):
+            prefetch(counts, walk.units[row + np.uint64(AHEAD)])
+            weight += convert(load(counts, walk.units[row], LANES), np.float64) * walk.weights[row]
+        return weight
+    count = full(np.uint32(0))
+    for row in range(np.uint64(start), np.uint64(stop)):
+        prefetch(counts, walk.units[row + np.uint64(AHEAD)])
+        count += convert(load(counts, walk.units[row], LANES), np.uint32)
+    return convert(count, np.float64)
+
+
+@inline
+def _advance(counts: Array, walk: Walk, step: int, fp: Any) -> Any:
+    """The false positives before a step, and the step's positives and negatives."""
+    edges = walk.edges
+    fp += _total(counts, walk, edges[step, 2], edges[step + 1, 1])
+    p = _total(counts, walk, edges[step, 0], edges[step + 1, 0])
+    return fp, p, _total(counts, walk, edges[step + 1, 1], edges[step + 1, 2])
+
+
+@inline
+def _add(out: Floats, row: int, values: Any) -> None:
+    store(out, row, load(out, row, LANES) + values)
+
+
+@kernel
+def class_totals(counts: Array, walk: Walk, out: Floats) -> None:
+    store(out, TP, _total(counts, walk, 0, walk.edges[0, 2]))
+    store(out, FP, _total(counts, walk, walk.edges[0, 2], walk.size))
+
+
+@kernel
+def sum_areas(counts: Array, walk: Walk, wanted: int, given: Floats, out: Floats) -> None:
+    """Add up the steps' terms for the ROC AUC, and for each area whose bit is set in `wanted`.
+
+    The rows of `given` are the weight of a negative in precision, the two limits of a partial area,
+    and the total of the negatives.
+    """
+    tp, fp = full(0.0), full(0.0)
+    for step in range(len(walk.edges) - 1):
+        fp, p, q = _advance(counts, walk, step, fp)
+        _add(out, LOST, formulas.lost_pairs(fp, p, q))
+        if wanted:
+            factor = load(given, 0, LANES)
+            if wanted & 1 << INTEGRAL:
+                tied = walk.edges[step + 1, 1] < walk.edges[step + 1, 2]
+                share = formulas.ratio(p, p + q * factor) if tied else full(1.0)
+                area = formulas.precision_integral(tp, fp * factor, p, q * factor, share)
+                _add(out, INTEGRAL, area)
+            if wanted & 1 << RECTANGLES:
+                _add(out, RECTANGLES, formulas.precision_rectangle(tp, fp * factor, p, q * factor))
+            if wanted & 1 << BETWEEN_FP:
+                low, high = load(given, 1, LANES), load(given, 2, LANES)
+                _add(out, BETWEEN_FP, formulas.area_between_fp(fp, p, q, low, high))
+            if wanted & 1 << BETWEEN_TP:
+                low, high, tn = load(given, 1, LANES), load(given, 2, LANES), load(given, 3, LANES)
+                _add(out, BETWEEN_TP, formulas.area_between_tp(tp, tn - fp, p, q, low, high))
+        tp, fp = tp + p, fp + q
+    store(out, POSITIVES, tp)
+    store(out, NEGATIVES, fp + _total(counts, walk, walk.edges[len(walk.edges) - 1, 2], walk.size))
+
+
+@kernel
+def best_corner(
+    counts: Array, walk: Walk, totals: Floats, ratio: float, topleft: bool, out: Floats
+) -> None:
+    """The end of the step with the greatest merit, and the first of equals. Step -1 is the origin."""
+    positives, negatives = load(totals, TP, LANES), load(totals, FP, LANES)
+    tp, fp = full(0.0), full(0.0)
+    best = formulas.merit(full(1.0), fp, ratio, topleft)
+    store(out, STEP, full(-1.0))
+    for step in range(len(walk.edges) - 1):
+        fp, p, q = _advance(counts, walk, step, fp)
+        tp, fp = tp + p, fp + q
+        merit = formulas.merit(1.0 - tp / positives, fp / negatives, ratio, topleft)
+        better = merit > best + _ROUNDING
+        if any_lane(better):
+            best = np.where(better, merit, best)
+            store(out, TP, np.where(better, tp, load(out, TP, LANES)))
+            store(out, FP, np.where(better, fp, load(out, FP, LANES)))
+            store(out, STEP, np.where(better, step, load(out, STEP, LANES)))
+
+
+@kernel
+def cross_levels(
+    counts: Array, walk: Walk, total: Floats, levels: Floats, of_fp: bool, work: Floats, out: Floats
+) -> None:
+    """Where the curve reaches each of the ascending false-positive, or true-positive, rates.
+
+    `out[level]` gets the interpolated point, and the best corner that meets the level: the last
+    within a false-positive rate, or the first to reach a true-positive rate. `levels` ends with
+    infinity, and `work` is eight rows of zeros.
+    """
+    crossed, target, pending = 5, 6, 7
+    store(work, target, load(total, 0, LANES) * levels[0])
+    slack = 1 / SLACK if of_fp else SLACK
+    tp, fp = full(0.0), full(0.0)
+    n_steps = len(walk.edges) - 1
+    for step in range(n_steps + 1):
+        corner_fp = fp
+        if step < n_steps:
+            fp, p, q = _advance(counts, walk, step, fp)
+        else:  # The last level run takes in every level that is left.
+            fp, p, q = full(2.0**1000), full(0.0), full(0.0)
+        start, gain = (fp, q) if of_fp else (tp, p)
+        while any_lane((start + gain) * slack > load(work, target, LANES)):
+            level = load(work, target, LANES)
+            share = formulas.reached(start, gain, level)
+            store(work, crossed, convert((start + gain) * slack > level, np.float64))
+            store(work, TP, tp + p * share)
+            store(work, FP, level if of_fp else fp + q * share)
+            store(work, STEP, full(np.float64(step - of_fp)))
+            store(work, CORNER_TP, tp if of_fp else tp + p)
+            store(work, CORNER_FP, corner_fp if of_fp else fp + q)
+            for lane in range(LANES):
+                if work[crossed, lane]:
+                    index = int(work[pending, lane])
+                    for row in range(crossed):
+                        out[index, row, lane] = work[row, lane]
+                    work[pending, lane] += 1
+                    work[target, lane] = total[lane] * levels[index + 1]
+        tp, fp = tp + p, fp + q

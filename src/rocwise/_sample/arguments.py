@@ -1,0 +1,165 @@
+"""Arguments that may be vectors, tables of them, or the names of columns in `data`."""
+
+import difflib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from rocwise._options import listing
+from rocwise._sample.columns import Column, library_of, to_column
+
+MAX_MODELS = 500
+
+
+class Arguments:
+    """Converts a call's vectors, and checks that they describe the same rows."""
+
+    def __init__(self, data: Any = None) -> None:
+        self._data = None if data is None else _columns_of(data)
+        self._first: tuple[str, int] | None = None
+        self._index: tuple[str, Any] | None = None
+
+    def column(self, argument: str, given: Any) -> Column:
+        return self._convert(f"`{argument}`", self._look_up(argument, given))
+
+    def models(self, scores: Any) -> dict[str, Column]:
+        """One column for each model in `scores`, by name."""
+        named, one_table = self._split(scores)
+        if not 1 <= len(named) <= MAX_MODELS:
+            raise ValueError(
+                f"`scores` holds {len(named):,} models. Pass from 1 to {MAX_MODELS}; in a matrix, "
+                "each column is a model."
+            )
+        if repeated := [name for name, count in Counter(n for n, _ in named).items() if count > 1]:
+            raise ValueError(
+                f"`scores` has the name {listing(repeated)} more than once. Give each model its "
+                "own name, for instance with a dict."
+            )
+        models = {
+            name: self._convert(f"The score {name!r}", self._look_up("scores", given))
+            for name, given in named
+        }
+        if one_table and len(models) == 2 and _are_complements(*models.values()):
+            raise ValueError(
+                "`scores` has two columns that add up to 1, as `predict_proba` gives. Pass only "
+                "the positive class's column: `probabilities[:, 1]`."
+            )
+        return models
+
+    def _split(self, scores: Any) -> tuple[list[tuple[str, Any]], bool]:
+        """Each model's name and scores, and whether they came as the columns of one table."""
+        if isinstance(scores, Mapping):
+            return [(str(name), given) for name, given in scores.items()], False
+        if hasattr(scores, "columns"):
+            table = _columns_of(scores)
+            return [(str(name), table[name]) for name in table], True
+        if isinstance(scores, list | tuple) and scores and self._is_model(scores[0]):
+            n_rows = self._first[1] if self._first else -1
+            if self._is_name(scores[0]) or len(scores[0]) == n_rows or len(scores) != n_rows:
+                return [(self._name(given, i), given) for i, given in enumerate(scores)], False
+            scores = np.array(scores, object)  # a list of rows
+        if getattr(scores, "ndim", 1) == 2:
+            matrix = scores if np.ma.isMaskedArray(scores) else np.asarray(scores)
+            if self._first and matrix.shape[1] == self._first[1] != matrix.shape[0]:
+                raise ValueError(
+                    f"`scores` has the shape {matrix.shape}, with {self._first[1]:,} labels. Each "
+                    "column is a model: pass `scores.T`."
+                )
+            return [(f"m{i + 1}", matrix[:, i]) for i in range(matrix.shape[1])], True
+        return [(self._name(scores, 0), scores)], False
+
+    def _is_name(self, given: Any) -> bool:
+        return self._data is not None and isinstance(given, str)
+
+    def _is_model(self, given: Any) -> bool:
+        sized = hasattr(given, "__len__") and getattr(given, "ndim", 1) > 0
+        return self._is_name(given) or (sized and not isinstance(given, str | bytes))
+
+    def _name(self, given: Any, position: int) -> str:
+        name = given if self._is_name(given) else getattr(given, "name", None)
+        return name if isinstance(name, str) and name else f"m{position + 1}"
+
+    def _look_up(self, argument: str, given: Any) -> Any:
+        if self._data is None or not isinstance(given, str | int):
+            return given
+        check_column(argument, given, list(self._data))
+        return self._data[given]
+
+    def _convert(self, what: str, given: Any) -> Column:
+        column = to_column(what, given)
+        self._first = self._first or (what, len(column))
+        if len(column) != self._first[1]:
+            raise ValueError(
+                f"{what} has {len(column):,} values but {self._first[0]} has {self._first[1]:,}. "
+                "Pass the same length of each, one value a row."
+            )
+        if library_of(given) == "pandas" and hasattr(given, "index"):
+            self._index = self._index or (what, given.index)
+            if not given.index.equals(self._index[1]):
+                raise ValueError(
+                    f"{what} and {self._index[0]} have different pandas indexes, so their rows may "
+                    "not match. Align them with `.reindex`, or pass `.to_numpy()` to pair by "
+                    "position."
+                )
+        return column
+
+
+def check_column(argument: str, name: Any, columns: Sequence[Any]) -> None:
+    if name not in columns:
+        close = difflib.get_close_matches(str(name), [str(column) for column in columns], 1)
+        hint = f" Did you mean {close[0]!r}?" if close else ""
+        raise ValueError(
+            f"`{argument}` names the column {name!r}, which is not in the data. The columns are "
+            f"{listing(columns, 40)}.{hint}"
+        )
+
+
+class _Frame(Mapping[Any, Any]):
+    """Any library's data frame, as its native columns by name."""
+
+    def __init__(self, frame: Any) -> None:
+        self._frame = frame
+
+    def __getitem__(self, name: Any) -> Any:
+        if hasattr(self._frame, "collect"):
+            return self._frame.select(name).collect().get_column(name).to_native()
+        return self._frame.get_column(name).to_native()
+
+    def __iter__(self) -> Any:
+        lazy = hasattr(self._frame, "collect")
+        return iter(self._frame.collect_schema() if lazy else self._frame.columns)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def _columns_of(data: Any) -> Mapping[Any, Any]:
+    if isinstance(data, Mapping):
+        return data
+    if library_of(data) == "dask":
+        raise TypeError(
+            "Only `compare` takes a Dask data frame, as `data=`. If its columns fit in memory, "
+            "pass `frame.compute()`."
+        )
+    import narwhals as nw
+
+    frame = nw.from_native(data, pass_through=True)
+    if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
+        raise TypeError(
+            f"`data` is of type {type(data).__name__}. Pass a pandas, Polars or Arrow table, or a "
+            "dict of columns."
+        )
+    return _Frame(frame)
+
+
+def _are_complements(first: Column, second: Column) -> bool:
+    a, b = first.values, second.values
+    if a.dtype.kind != "f" or b.dtype.kind != "f" or not a.size:
+        return False
+    # NaN compares false, so missing rows count neither way.
+    if any((values < 0).any() or (values > 1).any() for values in (a, b)):
+        return False
+    gap = np.abs(a + b - 1)
+    return bool((gap <= 1e-3).any() and not (gap > 1e-3).any())

@@ -1,0 +1,250 @@
+"""The one entrance for data: check it, and make a `Sample` and its `Cohort`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocwise._arrays import Array, Bools, Floats, Indices
+from rocwise._options import Missing, check_choice, check_flag, listing
+from rocwise._sample.arguments import Arguments
+from rocwise._sample.cohort import Cohort, Dropped
+from rocwise._sample.columns import Column
+from rocwise._sample.labels import Classes, choose_classes, merge_spellings
+from rocwise._sample.sample import Grouping, Sample, Score, renumber
+
+MAX_ROWS = 2**30
+MAX_GROUPS = 20_000
+_WEIGHT_RANGE = 1e50
+MISSING_VALUE = "a missing value"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The options that say how to read labels and scores."""
+
+    positive: Any = None
+    negative: Any = None
+    one_vs_rest: bool = False
+    lower_is_positive: bool | str | Sequence[str] = False
+    missing: Missing = "drop"
+
+    def __post_init__(self) -> None:
+        check_choice("missing", self.missing, Missing)
+        check_flag("one_vs_rest", self.one_vs_rest)
+
+    def classes(self, labels: Sequence[Any]) -> Classes:
+        return choose_classes(labels, self.positive, self.negative, self.one_vs_rest)
+
+    def reversed_among(self, names: Sequence[str]) -> tuple[str, ...]:
+        given = self.lower_is_positive
+        if not isinstance(given, Iterable):
+            return tuple(names) if check_flag("lower_is_positive", given) else ()
+        chosen = [given] if isinstance(given, str) else [str(name) for name in given]
+        if unknown := [name for name in chosen if name not in names]:
+            raise ValueError(
+                f"`lower_is_positive` names {listing(unknown)}. Choose from {listing(names)}."
+            )
+        return tuple(name for name in names if name in chosen)
+
+
+class Checked(NamedTuple):
+    sample: Sample
+    cohort: Cohort
+    warnings: list[str]
+
+
+def check_sample(
+    labels: Any,
+    scores: Any,
+    data: Any,
+    reading: Reading,
+    *,
+    weights: Any = None,
+    cluster: Any = None,
+    by: Any = None,
+    fold: Any = None,
+) -> Checked:
+    arguments = Arguments(data)
+    label_column = merge_spellings(arguments.column("labels", labels).coded())
+    if len(label_column) > MAX_ROWS:
+        raise ValueError(
+            f"There are {len(label_column):,} rows, and the limit in memory is {MAX_ROWS:,}. Pass "
+            "a Dask data frame to `compare`."
+        )
+    models = arguments.models(scores)
+    given = {"weights": weights, "cluster": cluster, "by": by, "fold": fold}
+    design = {
+        name: arguments.column(name, value) for name, value in given.items() if value is not None
+    }
+    classes = reading.classes(label_column.levels or [])
+    for name, column in models.items():
+        check_rankable(name, column)
+    lower = reading.reversed_among(list(models))
+
+    status = classes.of(label_column)
+    rows, n_negative, dropped = select_rows(status, label_column, models, design, reading.missing)
+    check_both_classes(classes, rows.size - n_negative, n_negative, dropped)
+    sample = Sample(
+        n_negative,
+        rows.size - n_negative,
+        tuple(
+            _score(name, column, rows, name in lower, reading.missing)
+            for name, column in models.items()
+        ),
+        _scaled(design["weights"].values.take(rows)) if "weights" in design else None,
+        renumber(design["cluster"].coded().values.take(rows)) if "cluster" in design else None,
+        _grouping("by", design["by"], rows) if "by" in design else None,
+        _grouping("fold", design["fold"], rows) if "fold" in design else None,
+    )
+    cohort = Cohort(
+        classes.positive,
+        classes.negatives,
+        sample.n_positive,
+        sample.n_negative,
+        dropped,
+        sample.n_clusters,
+        "weights" in design,
+        lower,
+        _filled(models.values(), rows, reading.missing),
+    )
+    warnings = missing_warnings(dropped)
+    if sample.groups and (ungrouped := np.count_nonzero(sample.groups.codes < 0)):
+        warnings.append(
+            f"`by` is missing in {ungrouped:,} of the rows. They count in the overall results, "
+            "and in no subgroup."
+        )
+    return Checked(sample, cohort, warnings)
+
+
+def check_rankable(name: str, column: Column) -> None:
+    if column.kind not in ("number", "ordered"):
+        values = column.coded().levels or []
+        texts = [value for value in values if isinstance(value, str)] or values
+        raise TypeError(
+            f"The score {name!r} must be numeric or ordered, but holds text or unordered "
+            f"categories such as {listing(texts[:3])}. Convert it to numbers, or to ordered "
+            "categories."
+        )
+
+
+def select_rows(
+    status: Array,
+    labels: Column,
+    models: dict[str, Column],
+    design: dict[str, Column],
+    missing: Missing,
+) -> tuple[Indices, int, tuple[Dropped, ...]]:
+    """The rows to use with the negatives first, how many are negative, and what was left out."""
+    columns = {"`labels`": labels}
+    if missing in ("drop", "raise"):
+        columns |= {f"The score {name!r}": column for name, column in models.items()}
+    needed = ("cluster", "fold", "by") if missing == "raise" else ("cluster", "fold")
+    columns |= {f"`{name}`": design[name] for name in needed if name in design}
+    gaps = {what: column.missing for what, column in columns.items() if column.missing is not None}
+    if gaps and missing == "raise":
+        what, gap = next(iter(gaps.items()))
+        raise ValueError(
+            f"{what} is missing in {np.count_nonzero(gap):,} of the rows, first at position "
+            f"{gap.argmax():,} (from 0). Fill them in, or leave `missing` at 'drop'."
+        )
+    reasons: dict[str, Bools] = {}
+    if gaps:
+        reasons[MISSING_VALUE] = np.logical_or.reduce(list(gaps.values()))
+    if "weights" in design:
+        reasons["a weight of zero"] = _checked_weights(design["weights"]) == 0
+    reasons["another label"] = status == 2
+
+    dropped = []
+    for reason, mask in reasons.items():
+        if mask.any():
+            negatives, positives, others = np.bincount(status[mask], minlength=4).tolist()[:3]
+            if negatives + positives + others:
+                dropped.append(Dropped(reason, positives, negatives, others))
+            status = np.where(mask, np.uint8(3), status)
+    classes = [np.flatnonzero(status == code) for code in (0, 1)]
+    return np.concatenate(classes), classes[0].size, tuple(dropped)
+
+
+def check_both_classes(
+    classes: Classes, n_positive: int, n_negative: int, dropped: Sequence[Dropped]
+) -> None:
+    if not n_positive or not n_negative:
+        lost = listing(classes.negatives) if n_positive else repr(classes.positive)
+        raise ValueError(
+            f"No rows of the class {lost} are left after dropping "
+            f"{' and '.join(map(str, dropped))}. Pass complete rows of both classes, or leave out "
+            "the model whose scores are missing."
+        )
+
+
+def missing_warnings(dropped: Sequence[Dropped]) -> list[str]:
+    return [f"Dropped {rows}, for all models." for rows in dropped if rows.reason == MISSING_VALUE]
+
+
+def _checked_weights(column: Column) -> Array:
+    if column.kind != "number":
+        raise TypeError("`weights` holds text or categories. Pass numbers.")
+    values = column.values
+    faults = {"missing": column.missing, "negative": values < 0, "infinite": np.isinf(values)}
+    for fault, rows in faults.items():
+        if rows is not None and rows.any():
+            raise ValueError(
+                f"`weights` is {fault} in {np.count_nonzero(rows):,} of the rows, first at position "
+                f"{rows.argmax():,} (from 0). Give every row a finite weight of zero or more."
+            )
+    return values
+
+
+def _scaled(weights: Array) -> Floats | None:
+    least, most = float(weights.min()), float(weights.max())
+    if most > least * _WEIGHT_RANGE:
+        raise ValueError(
+            f"`weights` runs from {least:g} to {most:g}, and the limit is a ratio of "
+            f"{_WEIGHT_RANGE:g}. Set negligible weights to zero."
+        )
+    if least == most:
+        return None
+    scaled = weights.astype(np.float64) / most
+    return scaled / scaled.mean()
+
+
+def _score(name: str, column: Column, rows: Indices, lower: bool, missing: Missing) -> Score:
+    if column.missing is None or missing not in ("worst", "best"):
+        return Score(name, column.values.take(rows), lower, column.levels)
+    # Missing scores become an infinity. Scores that would clash with it, or that a double
+    # cannot hold, become their ranks first.
+    present = column.present()
+    if column.levels is None and not (np.abs(present.astype(np.float64)) < 2**53).all():
+        column = column.coded()
+    assert column.missing is not None
+    fill = np.inf if (missing == "best") != lower else -np.inf
+    values = np.where(column.missing, fill, column.values.astype(np.float64))
+    return Score(name, values.take(rows), lower, column.levels)
+
+
+def _filled(models: Iterable[Column], rows: Indices, missing: Missing) -> str | None:
+    if missing not in ("worst", "best"):
+        return None
+    gaps = [column.missing for column in models if column.missing is not None]
+    count = sum(np.count_nonzero(gap.take(rows)) for gap in gaps)
+    end = "least" if missing == "worst" else "most"
+    return f"Missing scores ({count:,}) rank as the {end} likely to be positive." if count else None
+
+
+def _grouping(argument: str, column: Column, rows: Indices) -> Grouping:
+    missing = None if column.missing is None else column.missing.take(rows)
+    used = merge_spellings(
+        Column(column.values.take(rows), missing, column.levels, column.kind).coded()
+    )
+    levels, codes = used.levels or [], used.values.astype(np.intp)
+    if not 1 <= len(levels) <= MAX_GROUPS:
+        raise ValueError(
+            f"`{argument}` has {len(levels):,} different values. Pass from 1 to {MAX_GROUPS:,}: "
+            "cut a continuous variable into bands first."
+        )
+    if used.kind == "text":
+        order = sorted(range(len(levels)), key=lambda code: str(levels[code]).casefold())
+        levels, codes = [levels[code] for code in order], np.argsort(order).take(codes)
+    return Grouping(codes if missing is None else np.where(missing, -1, codes), levels)
