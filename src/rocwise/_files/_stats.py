@@ -1,0 +1,43 @@
+"""SPSS, Stata and SAS files."""
+
+from pathlib import Path
+
+from rocwise._files._table import Table
+
+STATS_READERS = {
+    ".sav": "read_sav",
+    ".zsav": "read_sav",
+    ".dta": "read_dta",
+    ".sas7bdat": "read_sas7bdat",
+    ".xpt": "read_xport",
+}
+
+
+def read_stats(path: Path, name: str, encoding: str | None) -> Table:
+    """Read codes and their value labels. Values that the file declares missing become null."""
+    try:
+        import pyreadstat
+    except ImportError:
+        raise ValueError(
+            f"{name} is an SPSS, Stata or SAS file, which needs an extra. Run: "
+            "pip install 'rocwise[stats-files]'"
+        ) from None
+
+    read = getattr(pyreadstat, STATS_READERS[path.suffix.lower()])
+    try:
+        frame, metadata = read(str(path), encoding=encoding, output_format="polars")
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        raise ValueError(
+            f"Cannot read {name} ({error}). Save it again or, if its text is at fault, pass "
+            "--encoding."
+        ) from None
+    if frame.is_empty():
+        raise ValueError(f"{name} has no rows. Export the data again.")
+    labels = metadata.variable_value_labels
+    return Table(
+        frame.columns,
+        frame.to_series,
+        value_labels={
+            i: labels[column] for i, column in enumerate(frame.columns) if column in labels
+        },
+    )

@@ -1,0 +1,162 @@
+"""Delimited text as people save it gives the clean file's values, or a message."""
+
+import csv
+import gzip
+import io
+import re
+import subprocess
+import sys
+
+import pytest
+
+from rocwise._files import read_table
+
+CLEAN = "état,score,age\nGuéri,0.5,40\nDécès,1.25,51\nGuéri,-3,62\nDécès,,73\n"
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+def quoted(text):
+    out = io.StringIO()
+    csv.writer(out, quoting=csv.QUOTE_ALL).writerows(csv.reader(io.StringIO(text)))
+    return out.getvalue()
+
+
+RESAVINGS = {
+    "clean": CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "pipes": CLEAN.replace(",", "|"),
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": EUROPEAN,
+    "quoted decimal commas": CLEAN.replace("0.5", '"0,5"').replace("1.25", '"1,25"'),
+    "separator line": "sep=;\n" + EUROPEAN,
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "no final newline": CLEAN.rstrip(),
+    "empty rows": "\n" + CLEAN.replace("51\n", "51\n\n  \n,,\n") + "\n\n",
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "trailing separators below the header": re.sub(r"(\d)\n", r"\1,\n", CLEAN),
+    "spaces": CLEAN.replace(",", " , "),
+    "quotes": quoted(CLEAN + ",,\n"),
+    "spaces before quotes": quoted(CLEAN).replace(",", ", "),
+    "title": "Study 7, final\n\n" + CLEAN,
+    "padded title": "Study 7,,\n,,\n" + CLEAN,
+    "export details": "Exported by,Ann\nRows,4\n" + CLEAN,
+    "two header rows": ",Markers,\n" + CLEAN,
+    "totals": CLEAN + "Total,-1.25,226\n",
+    "footnote": CLEAN + "\nSource: ward records\n",
+    "minus sign": CLEAN.replace("-", "\N{MINUS SIGN}"),
+    "na": CLEAN.replace(",,", ",NA,"),
+    "decomposed accents": CLEAN.replace("é", "e\u0301", 2),
+    "gzip": gzip.compress(CLEAN.encode()),
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")},
+}
+
+
+def assert_clean(table):
+    assert table.columns == ["état", "score", "age"]
+    assert table.categories("état").to_list() == ["Guéri", "Décès", "Guéri", "Décès"]
+    assert table.numbers("score").to_list() == [0.5, 1.25, -3, None]
+    assert table.numbers("age").to_list() == [40, 51, 62, 73]
+
+
+@pytest.mark.parametrize("name", RESAVINGS)
+def test_resaved_file_gives_the_same_values(read, name):
+    assert_clean(read(RESAVINGS[name]))
+
+
+@pytest.mark.parametrize(
+    ("name", "note"),
+    [
+        ("title", "Took row 3 as the header"),
+        ("totals", "from row 6 on: 'Total'"),
+        ("footnote", "from row 7 on: 'Source: ward records'"),
+        ("cp1252", "--encoding"),
+    ],
+)
+def test_what_was_skipped_or_guessed_is_noted(read, name, note):
+    (found,) = read(RESAVINGS[name]).notes
+    assert note in found
+
+
+def test_details_above_a_table_of_two_columns(read):
+    assert read("Exported by,Ann\n\ny,s\n0,1\n1,2\n").columns == ["y", "s"]
+
+
+def test_a_last_row_that_only_resembles_totals_is_data(read):
+    table = read("grade,s\naverage,1\ngood,2\naverage,3\n")
+    assert table.numbers("s").to_list() == [1, 2, 3]
+    assert table.notes == []
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(RESAVINGS["gzip"])))
+    assert_clean(read_table("-"))
+
+
+def test_a_stated_encoding(read):
+    table = read("y,s\nда,1\n".encode("cp1251"), encoding="cp1251")  # noqa: RUF001
+    assert table.categories("y").to_list() == ["да"]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("", {}, "is empty"),
+        ("y,s\n", {}, "no rows of data"),
+        ("y\n1\n", {}, "has one column"),
+        ("y,s,t\n1,2,3\n0,4\n1,5,6\n", {}, "Row 3 .* has 2 cells"),
+        ("y,s\n1,2\n0,4,5\n1,6\n", {}, "Row 3 .* has 3 cells"),
+        ("y,s\n1,0,5\n0,0,4\n1,0,6\n", {}, "Row 2 .* has 3 cells"),
+        ("y,s\n1,2\n0,3\n1", {}, "Row 4 .* cut short"),
+        ('y,s\n1,2\n0,"3\n1,4\n', {}, "Row 3 .* quotation mark"),
+        (RESAVINGS["gzip"][:-12], {}, "cut short"),
+        (bytes(range(256)) * 4, {}, "not text"),
+        (RESAVINGS["cp1252"], {"encoding": "utf-8"}, "not valid utf-8"),
+        (CLEAN, {"encoding": "klingon"}, "--encoding is 'klingon'"),
+        (CLEAN, {"sheet": "1"}, "--sheet does not apply"),
+    ],
+)
+def test_faulty_file(read, content, options, message):
+    with pytest.raises(ValueError, match=message):
+        read(content, **options)
+
+
+def test_missing_file_and_folder(tmp_path):
+    with pytest.raises(ValueError, match="no file"):
+        read_table(str(tmp_path / "absent.csv"))
+    with pytest.raises(ValueError, match="is a folder"):
+        read_table(str(tmp_path))
+
+
+class TestLargeFile:
+    """Large files stay on disk and have their numbers parsed at once; the rules must not change."""
+
+    REPEATS = 90_000
+    START = "y,site,s\n" + "0,1,0.1234567890123\n1,0,0.25\n0,1,0.3333333333333333\n" * REPEATS
+
+    def test_values(self, read):
+        table = read(self.START + "1,0,NA\n1,0,\n\n", name="data[1].csv")
+        assert table.numbers("s")[-4:].to_list() == [0.25, 1 / 3, None, None]
+        assert table.categories("y")[:2].to_list() == [0, 1]
+
+    def test_late_stray_cell(self, read):
+        with pytest.raises(ValueError, match=f"Row {3 * self.REPEATS + 2} .*'<0.05'"):
+            read(self.START + "1,0,<0.05\n").numbers("s")
+
+    def test_late_ids(self, read):
+        sites = read(self.START + "1,7,1\n1,007,1\n").categories("site")
+        assert sites[-2:].to_list() == ["7", "007"]
+
+    def test_late_short_row(self, read):
+        with pytest.raises(ValueError, match="has 2 cells"):
+            read(self.START + "1,0")
+
+
+def test_a_small_file_loads_no_other_reader(tmp_path):
+    path = tmp_path / "data.csv"
+    path.write_text("y,s\n0,1\n1,2\n")
+    code = (
+        "import sys; from rocwise._files import read_table; read_table(sys.argv[1]).numbers('s');"
+        "assert not {'chardet', 'fastexcel', 'pyarrow', 'pyreadstat'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code, path], check=True)
