@@ -279,9 +279,12 @@ write_cases("roc_test", packages = "pROC", c(
       pair_case("ties", c(bootstrap(7, 100, TRUE), options))
     )
   }),
-  # Only the rows that were kept match.
-  test_case(curve("small"), curve("padded", "b")),
-  test_case(curve("small"), curve("padded", "b"), bootstrap(8, 30, FALSE)),
+  # Only the kept labels match. pROC pairs them if the same positions were missing too.
+  test_case(curve("small"), curve("missing_case_first", "b")),
+  test_case(curve("missing_control_first"), curve("missing_case_first", "b")),
+  test_case(curve("small"), curve("third_level_first", "b")),
+  test_case(curve("small"), curve("third_level_first", "b"), bootstrap(8, 30, FALSE)),
+  pair_case("matching_gaps", form = "classes"),
   # The same rows, but the levels or the form keep pROC from pairing them.
   test_case(curve("small"), curve("small", "b", levels = c(1, 0), direction = "<")),
   test_case(curve("small"), curve("text", "b")),

@@ -87,7 +87,10 @@ SAMPLES <- list(
   matching_gaps = rows(
     five_each, c(NA, 2, 3, 4, 7, 5, 6, 8, 9, 10), c(2, 9, 4, NA, 5, 1, 8, 3, 10, 6)
   ),
-  padded = rows(c(1, small$labels), c(NA, small$a), c(NA, small$b)),
+  # These are `small`, after a row that gets dropped.
+  missing_case_first = rows(c(1, small$labels), c(NA, small$a), c(NA, small$b)),
+  missing_control_first = rows(c(0, small$labels), c(NA, small$a), c(NA, small$b)),
+  third_level_first = rows(c(2, small$labels), c(1, small$a), c(1, small$b)),
   # Without the rows that `b` lacks, `a` would choose the other direction.
   gaps_turn_direction = rows(
     rep(c(0, 1), c(5, 6)), c(4, 5, 6, 7, 3, 1, 2, 5.5, 8, 9, 10),
