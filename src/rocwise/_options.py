@@ -14,7 +14,7 @@ Missing = Literal["drop", "raise", "worst", "best"]
 BestMethod = Literal["youden", "closest-topleft"]
 ProportionMethod = Literal["exact", "wilson", "jeffreys"]
 Method = Literal["auto", "influence", "bootstrap"]
-Interval = Literal["auto", "wald", "logit", "percentile", "bca"]
+Interval = Literal["auto", "score", "wald", "logit", "percentile", "bca"]
 
 MAX_BOOT_N = 1_000_000
 _LISTED = 12

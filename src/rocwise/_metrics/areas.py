@@ -28,8 +28,11 @@ class Metric(ABC):
     """An area. The class totals may be numbers, or arrays with one for each resample."""
 
     name: ClassVar[MetricName]
-    #: The greatest value. The least is 0.
-    ceiling: float = 1.0
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The least and the greatest value."""
+        return 0.0, 1.0
 
     @abstractmethod
     def terms(self, steps: Steps) -> Floats:
@@ -54,7 +57,8 @@ class Metric(ABC):
 
     def value(self, total: Any, positives: Any, negatives: Any) -> Any:
         """The area, from the sum of the terms."""
-        return formulas.clip(total / self.scale(positives, negatives), 0.0, self.ceiling)
+        least, most = self.bounds
+        return formulas.clip(least + total / self.scale(positives, negatives), least, most)
 
     def of(self, steps: Steps) -> float:
         return float(self.value(self.terms(steps).sum(), steps.positives, steps.negatives))
@@ -85,15 +89,31 @@ class RocAuc(Metric):
 
 @dataclass(frozen=True)
 class PartialAuc(Metric):
-    """The ROC area where `focus` lies from `low` to `high`."""
+    """The ROC area where `focus` lies from `low` to `high`.
+
+    `correct` is McClish's rescaling: 0.5 on the diagonal, and 1 at best.
+    """
 
     name = "partial_auc"
     low: float
     high: float
     focus: Focus
+    correct: bool
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "ceiling", self.high - self.low)
+    @property
+    def _chance(self) -> float:
+        return (self.high - self.low) * (2 - self.low - self.high) / 2
+
+    @property
+    def _unit(self) -> float:
+        """The area that is worth 1."""
+        return (self.high - self.low) * (self.high + self.low) if self.correct else 1.0
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        if self.correct:
+            return 0.5 - self._chance / self._unit, 1.0
+        return 0.0, self.high - self.low
 
     def limits(self, positives: Any, negatives: Any) -> tuple[Any, Any]:
         """The range in false positives or, for a focus on sensitivity, in true positives."""
@@ -105,7 +125,9 @@ class PartialAuc(Metric):
         tp, fp, p, q, positives, negatives = steps
         if self.focus == "specificity":
             return formulas.area_between_fp(fp, p, q, *self.limits(positives, negatives))
-        return formulas.area_between_tp(tp, negatives - fp, p, q, *self.limits(positives, negatives))
+        return formulas.area_between_tp(
+            tp, negatives - fp, p, q, *self.limits(positives, negatives)
+        )
 
     def slopes(self, steps: Steps, terms: Floats) -> Slopes:
         tp, fp, p, q, positives, negatives = steps
@@ -122,15 +144,10 @@ class PartialAuc(Metric):
         )
 
     def scale(self, positives: Any, negatives: Any) -> Any:
-        return positives * negatives
+        return positives * negatives * self._unit
 
     def baseline(self, positives: float, negatives: float) -> float:
-        return self.ceiling * (2 - self.low - self.high) / 2
-
-    def standardised(self, area: Any) -> Any:
-        """McClish's correction: 0.5 on the diagonal and 1 at best."""
-        chance = self.baseline(1, 1)
-        return (1 + (area - chance) / (self.ceiling - chance)) / 2
+        return 0.5 if self.correct else self._chance
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from rocwise._arrays import Array, Floats, Indices
 from rocwise._metrics.areas import Metric, PartialAuc, PrecisionMetric, negative_factor
 from rocwise._ranking.ranking import Ranking
 from rocwise._resampling import sweep
+from rocwise._resampling.engine import Statistic
 from rocwise._resampling.lanes import LANES
 from rocwise._resampling.sweep import Walk
 
@@ -55,7 +57,7 @@ class _OverWalks:
 
 
 class Areas(_OverWalks):
-    """Each metric for each walk, NaN where a resample lacks a class: (metrics, walks, resamples)."""
+    """The areas, NaN where a resample lacks a class: (metrics, walks, resamples)."""
 
     def __init__(self, walks: Sequence[Walk], metrics: Sequence[Metric]) -> None:
         super().__init__(walks)
@@ -98,15 +100,15 @@ class Areas(_OverWalks):
 
 @dataclass(frozen=True)
 class BestCorners(_OverWalks):
-    """The best cut-off of each walk, laid out as one level of `Crossings`."""
+    """The best cut-off of each walk over the same rows, laid out as one level of `Crossings`."""
 
     ratio: float
     topleft: bool
 
     def __call__(self, counts: Array) -> Floats:
         points = np.zeros((len(self.walks), 1, 7, LANES))
+        points[:, 0, 5:] = _totals(counts, self.walks[0])
         for walk, (out,) in zip(self.walks, points, strict=True):
-            out[5:] = _totals(counts, walk)
             sweep.best_corner(counts, walk, out[5:], self.ratio, self.topleft, out)
             out[[sweep.CORNER_TP, sweep.CORNER_FP]] = out[[sweep.TP, sweep.FP]]
         return points
@@ -114,10 +116,9 @@ class BestCorners(_OverWalks):
 
 @dataclass(frozen=True)
 class Crossings(_OverWalks):
-    """Where each walk reaches the ascending false-positive (or true-positive) rates `levels`.
+    """Where each walk over the same rows reaches the ascending false- or true-positive `levels`.
 
-    The shape is (walks, levels, 7, resamples). The seven are the point's true and false positives,
-    the corner's step, true and false positives, and the totals of positives and of negatives.
+    The shape is (walks, levels, 7, resamples), which `rates` reads.
     """
 
     levels: Floats
@@ -126,8 +127,35 @@ class Crossings(_OverWalks):
     def __call__(self, counts: Array) -> Floats:
         points = np.zeros((len(self.walks), self.levels.size, 7, LANES))
         levels = np.append(self.levels, np.inf)
+        points[:, :, 5:] = totals = _totals(counts, self.walks[0])
         for walk, out in zip(self.walks, points, strict=True):
-            out[:, 5:] = totals = _totals(counts, walk)
             total, work = totals[int(self.of_fp)], np.zeros((8, LANES))
             sweep.cross_levels(counts, walk, total, levels, self.of_fp, work, out)
         return points
+
+
+class Rates(NamedTuple):
+    """Each has the shape (walks, levels, resamples), and is NaN where a resample lacks a class."""
+
+    tpr: Floats
+    fpr: Floats
+    prevalence: Floats
+    #: The corner of the staircase that goes with the point: the step that it ends, and its rates.
+    step: Floats
+    corner_tpr: Floats
+    corner_fpr: Floats
+
+
+def rates(points: Floats) -> Rates:
+    """Read what `BestCorners` or `Crossings` found."""
+    tp, fp, step, corner_tp, corner_fp, positives, negatives = np.moveaxis(points, 2, 0)
+    lost = positives * negatives == 0
+    positives, negatives = np.where(lost, np.nan, positives), np.where(lost, np.nan, negatives)
+    tpr, corner_tpr = np.minimum(np.array([tp, corner_tp]) / positives, 1)
+    fpr, corner_fpr = np.minimum(np.array([fp, corner_fp]) / negatives, 1)
+    return Rates(tpr, fpr, positives / (positives + negatives), step, corner_tpr, corner_fpr)
+
+
+def unresampled(statistic: Statistic, n_units: int) -> Floats:
+    """The statistic of the data themselves, as one resample."""
+    return statistic(np.ones((n_units, LANES), np.uint8))[..., :1]

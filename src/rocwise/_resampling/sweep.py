@@ -139,7 +139,7 @@ def sum_areas(counts: Array, walk: Walk, wanted: int, given: Floats, out: Floats
 def best_corner(
     counts: Array, walk: Walk, totals: Floats, ratio: float, topleft: bool, out: Floats
 ) -> None:
-    """The end of the step with the greatest merit, and the first of equals. Step -1 is the origin."""
+    """The end of the step with the greatest merit, the first of equals. Step -1 is the origin."""
     positives, negatives = load(totals, TP, LANES), load(totals, FP, LANES)
     tp, fp = full(0.0), full(0.0)
     best = formulas.merit(full(1.0), fp, ratio, topleft)

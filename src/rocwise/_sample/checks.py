@@ -191,8 +191,8 @@ def _checked_weights(column: Column) -> Array:
     for fault, rows in faults.items():
         if rows is not None and rows.any():
             raise ValueError(
-                f"`weights` is {fault} in {np.count_nonzero(rows):,} of the rows, first at position "
-                f"{rows.argmax():,} (from 0). Give every row a finite weight of zero or more."
+                f"`weights` is {fault} in {np.count_nonzero(rows):,} of the rows, first at "
+                f"position {rows.argmax():,} (from 0). Give each row a finite weight of 0 or more."
             )
     return values
 

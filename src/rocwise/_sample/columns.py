@@ -160,7 +160,9 @@ def _from_levels(what: str, codes: Array, levels: list[Any], kind: Any = "text")
     missing = _if_any(absent[codes]) if absent.any() else None
     real = [level for level, gone in zip(levels, absent.tolist(), strict=True) if not gone]
     if kind != "text" or not all(isinstance(level, numbers.Real | Decimal) for level in real):
-        return Column(codes, missing, levels, kind)
+        if len(real) < len(levels):
+            codes = np.maximum((~absent).cumsum() - 1, 0).take(codes)
+        return Column(codes, missing, real, kind)
     for dtype in (bool, np.int64, np.float64)[0 if set(map(type, real)) == {bool} else 1 :]:
         table = np.zeros(len(levels), dtype)
         try:

@@ -1,6 +1,7 @@
 """Which rows are positive."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -53,7 +54,9 @@ class Classes:
 
 def fold(label: Any) -> Any:
     """The label without its stray spaces and letter case."""
-    return " ".join(label.split()).casefold() if isinstance(label, str) else label
+    if not isinstance(label, str):
+        return label
+    return " ".join(unicodedata.normalize("NFKC", label).split()).casefold()
 
 
 def merge_spellings(column: Column) -> Column:

@@ -1,6 +1,7 @@
 """The checked sample that every analysis works on."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -59,7 +60,7 @@ class Sample:
         """Where the negatives and the positives are."""
         return slice(0, self.n_negative), slice(self.n_negative, None)
 
-    @property
+    @cached_property
     def n_clusters(self) -> int | None:
         return None if self.clusters is None else int(self.clusters.max(initial=-1)) + 1
 
@@ -73,7 +74,7 @@ class Sample:
     def rank(self, score: Score, threads: int = 1) -> Ranking:
         return rank(score.values, self.n_negative, score.lower_is_positive, threads)
 
-    def take(self, rows: Indices) -> "Sample":
+    def take(self, rows: Indices, *, folds: bool = True) -> "Sample":
         """The sample of some rows, given in ascending order."""
         n_negative = int(rows.searchsorted(self.n_negative))
         return Sample(
@@ -83,7 +84,9 @@ class Sample:
             None if self.weights is None else self.weights.take(rows),
             None if self.clusters is None else renumber(self.clusters.take(rows)),
             None,
-            self.folds and Grouping(self.folds.codes.take(rows), self.folds.levels),
+            replace(self.folds, codes=self.folds.codes.take(rows))
+            if self.folds and folds
+            else None,
         )
 
 

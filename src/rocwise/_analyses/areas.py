@@ -1,0 +1,119 @@
+"""Several models' areas on one test set, by the bootstrap or by DeLong's method."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rocwise._metrics.areas import RocAuc
+from rocwise._metrics.choice import check_prevalence_applies, choose_metrics, choose_partial
+from rocwise._options import Focus, MetricName, Missing
+from rocwise._results.areas import AucBoot, AucDelong
+from rocwise._results.source import source_of
+from rocwise._sample.checks import Checked, Reading, check_sample
+from rocwise._uncertainty.design import class_units
+from rocwise._uncertainty.findings import Plan, assess_all, cautions
+from rocwise._uncertainty.ranked import choose_resampling
+from rocwise._warnings import warn
+
+
+def auc_boot(
+    labels: Any,
+    scores: Any,
+    *,
+    data: Any = None,
+    positive: Any = None,
+    negative: Any = None,
+    one_vs_rest: bool = False,
+    lower_is_positive: bool | str | Sequence[str] = False,
+    missing: Missing = "drop",
+    metrics: MetricName | Sequence[MetricName] = ("roc_auc", "pr_auc"),
+    partial_auc: tuple[float, float] | None = None,
+    focus: Focus = "specificity",
+    correct: bool = False,
+    prevalence: float | None = None,
+    weights: Any = None,
+    cluster: Any = None,
+    by: Any = None,
+    fold: Any = None,
+    boot_n: int = 1000,
+    seed: int | None = None,
+    threads: int | None = None,
+    client: Any = None,
+) -> AucBoot:
+    """Bootstrap the areas of one or more models on one test set.
+
+    Positives are drawn from the positives and negatives from the negatives, and every model is
+    scored on the same draws. Clusters are drawn whole, and not by class if any holds both classes.
+    Replicate b depends only on the seed, on b, and on the rows' classes or clusters.
+
+    The options mean what they do in `compare`.
+
+    Examples
+    --------
+    >>> import rocwise as rw
+    >>> boot = rw.auc_boot([0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6], metrics="roc_auc", seed=1)
+    >>> boot.ci().select("estimate", "lower", "upper").row(0)
+    (0.888..., 0.555..., 1.0)
+    """
+    chosen = choose_metrics(metrics, choose_partial(partial_auc, focus, correct), prevalence)
+    check_prevalence_applies(chosen, prevalence)
+    how = choose_resampling(boot_n, True, seed, threads, client)
+    reading = Reading(positive, negative, one_vs_rest, lower_is_positive, missing)
+    checked = check_sample(
+        labels, scores, data, reading, weights=weights, cluster=cluster, by=by, fold=fold
+    )
+    how = how._replace(stratified=class_units(checked.sample) is not None)
+    fields = _assessed(checked, Plan(chosen, chosen, False, how), prevalence)
+    return AucBoot(method="bootstrap", boot_n=how.boot_n, seed=how.seed, **fields)
+
+
+def auc_delong(
+    labels: Any,
+    scores: Any,
+    *,
+    data: Any = None,
+    positive: Any = None,
+    negative: Any = None,
+    one_vs_rest: bool = False,
+    lower_is_positive: bool | str | Sequence[str] = False,
+    missing: Missing = "drop",
+    weights: Any = None,
+    cluster: Any = None,
+    by: Any = None,
+    fold: Any = None,
+    threads: int | None = None,
+) -> AucDelong:
+    """Find the ROC AUC of one or more models, and their covariance, without resampling.
+
+    A row's placement is the share of the other class that it beats, a tie counting half. The
+    covariance is that of the positives' placements over their number, plus that of the negatives'
+    over theirs (DeLong, DeLong and Clarke-Pearson 1988). Clusters sum their placements first
+    (Obuchowski 1997).
+
+    The options mean what they do in `compare`.
+
+    Examples
+    --------
+    >>> import rocwise as rw
+    >>> delong = rw.auc_delong([0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6])
+    >>> print(delong.cov.round(4))
+    [[0.0247]]
+    """
+    # The resampling options serve only a plot's bands.
+    how = choose_resampling(1000, False, 1, threads)
+    reading = Reading(positive, negative, one_vs_rest, lower_is_positive, missing)
+    checked = check_sample(
+        labels, scores, data, reading, weights=weights, cluster=cluster, by=by, fold=fold
+    )
+    return AucDelong(method="delong", **_assessed(checked, Plan((RocAuc(),), (), True, how), None))
+
+
+def _assessed(checked: Checked, plan: Plan, prevalence: float | None) -> dict[str, Any]:
+    sample, cohort, warnings = checked
+    findings = assess_all(sample, plan)
+    return {
+        "warnings": warn(warnings + cautions(findings, sample.names)),
+        "_cohort": cohort,
+        "_plan": plan,
+        "_findings": findings,
+        "_source": source_of(sample, plan.how, prevalence),
+    }

@@ -1,0 +1,72 @@
+"""The points of a ROC curve with their measures, as pROC's `coords` gives them."""
+
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+
+from rocwise._analyses.roc import check_curve
+from rocwise._metrics import formulas
+from rocwise._metrics.best import best_points, choose_criterion
+from rocwise._options import BestMethod, check_choice
+from rocwise._results.curve import RocCurve
+from rocwise._sample.columns import to_column
+
+
+def coords(
+    curve: RocCurve,
+    x: Any = "all",
+    *,
+    best_method: BestMethod = "youden",
+    best_weights: tuple[float, float] = (1, 0.5),
+) -> pl.DataFrame:
+    """Tabulate the "best" points of a curve, "all" of them, or those at given thresholds.
+
+    Every column comes from integer counts, and all points that tie for best are returned. With
+    ``best_weights = (cost, prevalence)`` and r = (1 - prevalence) / (cost prevalence), `youden` is
+    sensitivity + r specificity, and `closest_topleft` is (1 - sensitivity)^2 + r (1 -
+    specificity)^2.
+
+    Examples
+    --------
+    >>> import rocwise as rw
+    >>> curve = rw.roc([0, 1, 0, 1, 0, 1], [1, 2, 3, 4, 5, 6])
+    >>> rw.coords(curve, "best")["threshold"].to_list()
+    [1.5, 3.5, 5.5]
+    """
+    check_curve("curve", curve)
+    criterion, points = choose_criterion(best_method, best_weights), curve._points
+    if isinstance(x, str):
+        check_choice("x", x, Literal["best", "all"])
+        at = (best_points(points, criterion) if x == "best" else np.arange(points.tp.size))[::-1]
+        thresholds = points.thresholds(at)
+    else:
+        column = to_column("`x`", [x] if np.isscalar(x) else x)
+        if column.kind != "number" or column.missing is not None or not len(column):
+            raise ValueError("`x` is empty or not all numbers. Pass thresholds, 'best' or 'all'.")
+        thresholds = column.values.astype(np.float64)
+        at = points.at(thresholds)
+
+    positives, negatives, ratio = curve.cases.size, curve.controls.size, float(criterion.ratio)
+    tp, fp = points.tp.take(at), points.fp.take(at)
+    fn, tn = positives - tp, negatives - fp
+    sensitivity, specificity, fpr = tp / positives, tn / negatives, fp / negatives
+    with np.errstate(divide="ignore", invalid="ignore"):
+        columns = {
+            "threshold": thresholds,
+            "sensitivity": sensitivity,
+            "specificity": specificity,
+            "accuracy": (tp + tn) / (positives + negatives),
+            "tn": tn,
+            "tp": tp,
+            "fn": fn,
+            "fp": fp,
+            "npv": tn / (tn + fn),
+            "ppv": tp / (tp + fp),
+            "fpr": fpr,
+            "lr_pos": (tp * negatives) / (fp * positives),
+            "lr_neg": (fn * negatives) / (tn * positives),
+            "youden": sensitivity + ratio * specificity,
+            "closest_topleft": 0 - formulas.merit(fn / positives, fpr, ratio, topleft=True),
+        }
+    return pl.DataFrame([pl.Series(name, values) for name, values in columns.items()])

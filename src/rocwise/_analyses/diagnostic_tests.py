@@ -1,0 +1,84 @@
+"""The accuracy of a test from its 2x2 table, as epiR's `epi.tests` gives it."""
+
+from typing import Any
+
+import numpy as np
+
+from rocwise._options import ProportionMethod, check_choice, check_fraction, check_number
+from rocwise._results.cutoffs import COUNTS
+from rocwise._results.two_by_two import DiagnosticTests
+from rocwise._uncertainty.operating import measures, of_table
+
+_MAX_COUNT = 10**12
+
+
+def diagnostic_tests(
+    table: Any = None,
+    *,
+    tp: int | None = None,
+    fp: int | None = None,
+    fn: int | None = None,
+    tn: int | None = None,
+    method: ProportionMethod = "exact",
+    conf_level: float = 0.95,
+    prevalence: float | None = None,
+) -> DiagnosticTests:
+    """Find ten measures of accuracy, with intervals.
+
+    Likelihood ratios have the log-scale limits of Simel, Samsa and Matchar (1991), and the odds
+    ratio has Woolf's. An empty cell gets no correction, so it can leave a value infinite or NaN.
+
+    Parameters
+    ----------
+    table
+        ``[[tp, fp], [fn, tn]]``. scikit-learn's confusion matrix has another layout, so naming the
+        four counts is safer.
+    method
+        For proportions: "exact" (Clopper-Pearson), "wilson" or "jeffreys".
+    prevalence
+        Adds the predictive values at this prevalence.
+
+    Examples
+    --------
+    >>> import rocwise as rw
+    >>> rw.diagnostic_tests(tp=26, fp=14, fn=15, tn=58).sensitivity
+    Estimate(estimate=0.634..., conf_int=(0.469..., 0.778...))
+    """
+    check_choice("method", method, ProportionMethod)
+    conf_level = check_fraction("conf_level", conf_level)
+    counts = _counts(table, (tp, fp, fn, tn))
+    found: dict[str, Any] = of_table(*counts.values(), method, conf_level)
+    ppv = npv = None
+    if prevalence is not None:
+        prevalence = check_fraction("prevalence", prevalence)
+        negatives = counts["fp"] + counts["tn"]
+        fpr = counts["fp"] / negatives if negatives else np.nan
+        elsewhere = measures(found["sensitivity"].estimate, fpr, prevalence)
+        ppv, npv = float(elsewhere["ppv"]), float(elsewhere["npv"])
+    return DiagnosticTests(
+        **found | counts,
+        ppv_at_prevalence=ppv,
+        npv_at_prevalence=npv,
+        method=method,
+        conf_level=conf_level,
+        _outside_prevalence=prevalence,
+    )
+
+
+def _counts(table: Any, named: tuple[Any, ...]) -> dict[str, int]:
+    if sum(count is not None for count in named) != (4 if table is None else 0):
+        raise ValueError("Pass all four of `tp`, `fp`, `fn` and `tn`, or else only `table`.")
+    if table is not None:
+        cells = np.array(table, object)
+        if cells.shape != (2, 2):
+            raise ValueError(f"`table` has the shape {cells.shape}. Pass [[tp, fp], [fn, tn]].")
+        named = tuple(cells.flat)
+    counts = {}
+    for name, given in zip(COUNTS, named, strict=True):
+        count = check_number(name, given)
+        if not 0 <= count <= _MAX_COUNT or count % 1:
+            raise ValueError(f"`{name}` is {given!r}. Pass a whole count from 0 to {_MAX_COUNT:,}.")
+        counts[name] = int(count)
+    if not any(counts.values()):
+        raise ValueError("All four counts are 0. Pass the counts of a study.")
+    return counts

@@ -1,0 +1,199 @@
+"""One ROC curve and its areas, as pROC's `roc` and `auc` give them."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any, Literal
+
+import numpy as np
+
+from rocwise._arrays import Array
+from rocwise._metrics.areas import Metric, RocAuc
+from rocwise._metrics.choice import choose_partial
+from rocwise._options import Focus, check_choice, check_flag, check_threads
+from rocwise._ranking.ranking import count_steps, staircase
+from rocwise._ranking.sort import Keys, from_keys, sort_keys, to_keys
+from rocwise._results.curve import RocCurve
+from rocwise._sample.cohort import Cohort
+from rocwise._sample.two_classes import (
+    CASE,
+    CONTROL,
+    Response,
+    parse_formula,
+    read_classes,
+    read_vectors,
+)
+from rocwise._threads import map_threads, worth
+from rocwise._warnings import warn
+
+Direction = Literal["auto", "<", ">"]
+
+BELOW_DIAGONAL = "Partial AUC correction not defined for ROC curves below the diagonal."
+
+
+def roc(
+    labels: Any = None,
+    scores: Any = None,
+    *,
+    data: Any = None,
+    controls: Any = None,
+    cases: Any = None,
+    levels: Sequence[Any] | None = None,
+    direction: Direction = "auto",
+    na_rm: bool = True,
+    threads: int | None = None,
+) -> RocCurve:
+    """Build a ROC curve: ``roc(labels, scores)``, ``roc("y ~ x", data)`` or by class.
+
+    Thresholds lie midway between the distinct scores. The area is the share of pairs in which the
+    case outranks the control, a tie counting half.
+
+    Parameters
+    ----------
+    controls, cases
+        Each class's scores, in place of `labels` and `scores`.
+    levels
+        The controls' label, then the cases'. By default the first two in sorted or category order,
+        except that plain words such as "case" and "control" mean what they say.
+    direction
+        "<" if cases score higher, ">" if lower. "auto" is "<" unless the controls' median is the
+        greater, which flatters a weak marker: name the direction if you know it.
+    na_rm
+        Drop rows with a missing value. If False, they are an error.
+
+    Examples
+    --------
+    >>> import rocwise as rw
+    >>> curve = rw.roc(controls=[1, 2, 4], cases=[3, 5, 6])
+    >>> curve.direction, round(curve.auc, 4)
+    ('<', 0.8889)
+    """
+    check_choice("direction", direction, Direction)
+    check_flag("na_rm", na_rm)
+    by_class = controls is not None or cases is not None
+    if isinstance(labels, str) and "~" in labels and (scores is None) != (data is None):
+        (labels, scores), data = parse_formula(labels), data if scores is None else scores
+    given = (controls, cases) if by_class else (labels, scores)
+    extra = by_class and any(value is not None for value in (labels, scores, data, levels))
+    if extra or given[0] is None or given[1] is None:
+        raise ValueError(
+            "Pass `labels` and `scores`, or a formula and its data, or only `controls` and `cases`."
+        )
+    if by_class:
+        response, values, warnings = read_classes(controls, cases, na_rm)
+    else:
+        response, (values,), warnings = read_vectors(labels, [scores], data, levels, na_rm)
+    name = name_of(scores, "score")
+    return build_curve(response, values, direction, name, threads, warnings, by_class)
+
+
+def name_of(scores: Any, default: str) -> str:
+    name = scores if isinstance(scores, str) else getattr(scores, "name", None)
+    return name if isinstance(name, str) and name else default
+
+
+def build_curve(
+    response: Response,
+    values: Array,
+    direction: Direction,
+    name: str,
+    threads: int | None,
+    warnings: Sequence[str] = (),
+    by_class: bool = False,
+) -> RocCurve:
+    """From the scores of all input rows."""
+
+    def sort_class(status: int) -> tuple[Array, Keys]:
+        scores = values.compress(response.rows(status))
+        scores.flags.writeable = False
+        return scores, sort_keys(to_keys(scores))
+
+    threads = worth(check_threads(threads), values.size)
+    classes = map_threads(sort_class, (CONTROL, CASE), min(threads, 2))
+    medians = []
+    for kind, level, (_, keys) in zip(("control", "case"), response.levels, classes, strict=True):
+        if not keys.size:
+            raise ValueError(
+                f"No {kind} observation. No row of the class {level!r} has a score: pass complete "
+                "rows of both classes."
+            )
+        medians.append(_median(keys, values.dtype))
+    if direction == "auto":
+        direction = "<" if medians[0] <= medians[1] else ">"
+    (controls, control_keys), (cases, case_keys) = classes
+    if direction == ">":
+        control_keys, case_keys = ~control_keys[::-1], ~case_keys[::-1]
+    steps = count_steps(staircase(case_keys, control_keys, threads), cases.size, controls.size)
+    control, case = response.levels
+    return RocCurve(
+        auc=RocAuc().of(steps),
+        direction=direction,
+        levels=response.levels,
+        controls=controls,
+        cases=cases,
+        warnings=warn(warnings),
+        _cohort=Cohort(case, (control,), cases.size, controls.size, response.dropped()),
+        _name=name,
+        _response=response,
+        _by_class=by_class,
+        _keys=(case_keys, control_keys),
+    )
+
+
+def _median(keys: Keys, dtype: np.dtype[np.generic]) -> float | Fraction:
+    """Of sorted keys, whose ends also show whether all scores are finite."""
+    places = [0, -1, (keys.size - 1) // 2, keys.size // 2]
+    highest, lowest, a, b = from_keys(keys.take(places), dtype).tolist()
+    if math.isinf(highest) or math.isinf(lowest):
+        raise ValueError(
+            "Infinite values(s) in predictor, cannot build a valid ROC curve. Replace them with "
+            "finite scores, or use `compare`, which ranks them like any number."
+        )
+    if isinstance(a, int):
+        return Fraction(a + b, 2)
+    return (a + b) / 2 if math.isfinite(a + b) else a / 2 + b / 2
+
+
+def auc(
+    curve: RocCurve,
+    *,
+    partial_auc: tuple[float, float] | None = None,
+    focus: Focus = "specificity",
+    correct: bool = False,
+) -> float:
+    """The area under a curve, or under the part where `focus` lies within `partial_auc`.
+
+    `correct` applies McClish's (1989) correction, which puts the diagonal at 0.5 and the best
+    curve at 1. Below the diagonal it gives NaN, with a warning.
+
+    Examples
+    --------
+    >>> import rocwise as rw
+    >>> curve = rw.roc(controls=[1, 2, 4, 6, 9], cases=[3, 5, 7, 8, 10])
+    >>> round(rw.auc(curve, partial_auc=(0.4, 0.8)), 12)
+    0.28
+    """
+    check_curve("curve", curve)
+    area, warnings = area_of(curve, choose_area(partial_auc, focus, correct))
+    warn(warnings)
+    return area
+
+
+def check_curve(name: str, curve: Any) -> None:
+    if not isinstance(curve, RocCurve):
+        raise TypeError(f"`{name}` is of type {type(curve).__name__}. Pass the result of `roc`.")
+
+
+def choose_area(partial_auc: Any, focus: Focus, correct: bool) -> Metric:
+    """Over the whole range, neither the focus nor the correction changes the area."""
+    partial = choose_partial((0, 1) if partial_auc is None else partial_auc, focus, correct)
+    return partial if partial and partial_auc is not None else RocAuc()
+
+
+def area_of(curve: RocCurve, metric: Metric) -> tuple[float, list[str]]:
+    if isinstance(metric, RocAuc):
+        return curve.auc, []
+    area = metric.of(curve._steps)
+    if getattr(metric, "correct", False) and area < 0.5 - 1e-14:
+        return math.nan, [BELOW_DIAGONAL]
+    return area, []

@@ -1,0 +1,68 @@
+"""Every point of a ROC curve, with its threshold."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rocwise._arrays import Array, Floats, Indices
+from rocwise._ranking.ranking import Ranking, last_of_run, running_total
+from rocwise._ranking.sort import Keys, from_keys, to_keys
+
+
+@dataclass(frozen=True)
+class Points:
+    """Point i calls the i most positive distinct scores positive: from no row to every row."""
+
+    scores: Array
+    tp: Array
+    fp: Array
+    lower_is_positive: bool
+
+    def neighbours(self, points: Indices) -> tuple[Floats, Floats]:
+        """For each point, the last score that it calls positive, and the first that it does not."""
+        first = -np.inf if self.lower_is_positive else np.inf
+        called = np.where(points > 0, self.scores.take(points - 1, mode="clip"), first)
+        spared = np.where(points < self.scores.size, self.scores.take(points, mode="clip"), -first)
+        return called, spared
+
+    def thresholds(self, points: Indices) -> Floats:
+        """Midpoints between scores. Where no double lies between two, the one called positive."""
+        called, spared = self.neighbours(points)
+        with np.errstate(over="ignore", invalid="ignore", under="ignore"):
+            middle = (called + spared) / 2
+            far = np.flatnonzero(~(np.abs(middle) <= 1e100))
+            middle[far] = called[far] / 2 + spared[far] / 2
+        stuck = ((middle == spared) & (points < self.scores.size)) | np.isnan(middle)
+        middle[stuck] = called[stuck]
+        return middle
+
+    def weighted(self, ranking: Ranking, weights: Floats | None) -> "Points":
+        """The same points, with sums of weights for counts."""
+        if weights is None:
+            return self
+        tp = running_total(weights.take(ranking.positives)).take(self.tp)
+        fp = running_total(weights.take(ranking.negatives)).take(self.fp)
+        return Points(self.scores, tp, fp, self.lower_is_positive)
+
+    def at(self, thresholds: Floats) -> Array:
+        """The point of each threshold. A score that equals it is called positive."""
+        keys = to_keys(self.scores.astype(np.float64), self.lower_is_positive)
+        return keys.searchsorted(to_keys(thresholds, self.lower_is_positive), "right")
+
+
+def merge_classes(
+    positives: Keys, negatives: Keys, dtype: np.dtype[np.generic], lower: bool
+) -> Points:
+    """The points of two classes' sorted keys."""
+    keys = np.concatenate((positives, negatives))
+    order = keys.argsort(kind="stable")  # a single merge of two runs
+    keys = keys.take(order)
+    last = np.flatnonzero(last_of_run(keys))
+    tp = np.concatenate(([0], (order < positives.size).cumsum().take(last)))
+    fp = np.concatenate(([0], last + 1)) - tp
+    return Points(from_keys(keys.take(last), dtype, lower), tp, fp, lower)
+
+
+def points_of(ranking: Ranking, scores: Array, lower: bool) -> Points:
+    keys = (to_keys(scores.take(rows), lower) for rows in (ranking.positives, ranking.negatives))
+    return merge_classes(next(keys), next(keys), scores.dtype, lower)

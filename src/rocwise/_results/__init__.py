@@ -1,0 +1,1 @@
+"""What the analyses return: frozen dataclasses with their tables and their own description."""

@@ -1,0 +1,167 @@
+"""pROC's way into a curve: its three forms of input, its levels and its rows."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rocwise._arrays import Array, Bools
+from rocwise._options import listing
+from rocwise._sample.arguments import Arguments
+from rocwise._sample.checks import MISSING_VALUE
+from rocwise._sample.cohort import Dropped
+from rocwise._sample.columns import Column, to_column
+from rocwise._sample.labels import find_label, plain_positive
+
+MANY_LEVELS = (
+    "'response' has more than two levels. Consider setting 'levels' explicitly or using "
+    "'multiclass.roc' instead"
+)
+ORDERED_PREDICTOR = (
+    "Ordered predictor converted to numeric vector. Threshold values will not correspond to "
+    "values in predictor."
+)
+CONTROL, CASE, OTHER, UNLABELLED = range(4)
+
+_NAME = r"\s*(?:`([^`]+)`|([^`~]*[^`~\s]))\s*"
+_FORMULA = re.compile(f"{_NAME}~{_NAME}")
+
+
+@dataclass(frozen=True)
+class Response:
+    """Each input row's class, and whether its score was missing."""
+
+    levels: tuple[Any, Any]
+    status: Array
+    unscored: Bools | None = None
+
+    def rows(self, status: int) -> Bools:
+        chosen = self.status == status
+        return chosen if self.unscored is None else chosen & ~self.unscored
+
+    def complete(self) -> Array:
+        """The status of the rows that have a label and a score."""
+        return self.status[self.rows(CONTROL) | self.rows(CASE) | self.rows(OTHER)]
+
+    def dropped(self) -> tuple[Dropped, ...]:
+        if self.unscored is None and self.status.max() <= CASE:
+            return ()
+        gaps = self.status == UNLABELLED
+        gaps |= False if self.unscored is None else self.unscored
+        controls, cases, *others = np.bincount(self.status[gaps], minlength=4).tolist()
+        reasons = (
+            Dropped(MISSING_VALUE, cases, controls, sum(others)),
+            Dropped("another label", n_other=int(np.count_nonzero(self.rows(OTHER)))),
+        )
+        return tuple(reason for reason in reasons if reason.count)
+
+
+def parse_formula(formula: str) -> tuple[str, str]:
+    match = _FORMULA.fullmatch(formula)
+    if not match:
+        raise ValueError(
+            f"The formula {formula!r} cannot be read. Write 'labels ~ score', with `back quotes` "
+            "around odd names."
+        )
+    return match[1] or match[2], match[3] or match[4]
+
+
+def read_vectors(
+    labels: Any, scores: list[Any], data: Any, levels: Any, na_rm: bool
+) -> tuple[Response, list[Array], list[str]]:
+    """The response, each vector of scores in input order, and pROC's warnings."""
+    arguments = Arguments(data)
+    classes = arguments.column("labels", labels).coded()
+    chosen, warnings = _choose_levels(classes, levels)
+    columns = [arguments.column("scores", given) for given in scores]
+    _check_missing([classes, *columns], na_rm)
+    values = [_numbers(column, warnings) for column in columns]
+
+    assert classes.levels is not None
+    table = [chosen.index(level) if level in chosen else OTHER for level in classes.levels]
+    if table == [CONTROL, CASE]:
+        status = classes.values.astype(np.uint8)
+    else:
+        status = np.array(table, np.uint8).take(classes.values)
+    if classes.missing is not None:
+        status[classes.missing] = UNLABELLED
+    gaps = [column.missing for column in columns if column.missing is not None]
+    return Response(chosen, status, np.logical_or.reduce(gaps) if gaps else None), values, warnings
+
+
+def read_classes(controls: Any, cases: Any, na_rm: bool) -> tuple[Response, Array, list[str]]:
+    columns = [to_column("`controls`", controls), to_column("`cases`", cases)]
+    _check_missing(columns, na_rm)
+    if columns[0].levels != columns[1].levels and all(c.kind == "ordered" for c in columns):
+        raise ValueError("`controls` and `cases` have different categories. Give both the same.")
+    warnings: list[str] = []
+    parts = [_numbers(column, warnings) for column in columns]
+    values = np.concatenate(parts)
+    whole = [part for part in parts if part.dtype.kind in "iu" and part.size]
+    if values.dtype.kind == "f" and any(
+        np.abs(part.astype(float)).max() >= 2**53 for part in whole
+    ):
+        raise ValueError(
+            "`controls` and `cases` have types that no one type holds exactly. Give both the same."
+        )
+    status = np.repeat(np.array([CONTROL, CASE], np.uint8), [part.size for part in parts])
+    gaps = [np.zeros(len(c), bool) if c.missing is None else c.missing for c in columns]
+    unscored = np.concatenate(gaps)
+    return Response((0, 1), status, unscored if unscored.any() else None), values, warnings
+
+
+def _choose_levels(classes: Column, levels: Any) -> tuple[tuple[Any, Any], list[str]]:
+    present = classes.levels or []
+    if levels is not None:
+        given = list(levels) if isinstance(levels, Iterable) and not isinstance(levels, str) else []
+        if len(given) != 2:
+            raise ValueError(
+                f"'levels' argument must have length 2, and is {levels!r}. Pass the controls' "
+                "label, then the cases'."
+            )
+        control, case = (find_label("levels", level, present) for level in given)
+        if control == case:
+            raise ValueError(f"`levels` names {case!r} twice. Pass two different labels.")
+        return (control, case), []
+    if len(present) < 2:
+        raise ValueError(
+            f"'response' must have two levels, and `labels` has {listing(present) or 'no rows'}. "
+            "Pass rows of both classes."
+        )
+    if classes.kind == "text":
+        present = sorted(present, key=lambda level: (str(level).casefold(), str(level).swapcase()))
+    first, second = present[:2]
+    # Between numbers, the order is already the categories' or the ascending one.
+    if isinstance(first, str) and _is_word(first) and plain_positive(first, second) == first:
+        first, second = second, first
+    return (first, second), [MANY_LEVELS] * (len(present) > 2)
+
+
+def _is_word(label: str) -> bool:
+    return not any(character.isdigit() for character in label)
+
+
+def _check_missing(columns: list[Column], na_rm: bool) -> None:
+    if not na_rm and any(column.missing is not None for column in columns):
+        raise ValueError("There are missing values, and `na_rm` is False. Set it, or fill them in.")
+
+
+def _numbers(column: Column, warnings: list[str]) -> Array:
+    if column.kind == "number":
+        return column.values
+    levels = column.levels or []
+    if column.kind != "ordered":
+        raise TypeError(
+            f"Predictor must be numeric or ordered. The scores hold {listing(levels[:3])}: convert "
+            "them to numbers, or to ordered categories."
+        )
+    try:
+        numbers = np.array(levels, np.float64)
+        if (numbers[1:] > numbers[:-1]).all():
+            return numbers.take(column.values)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    warnings.append(ORDERED_PREDICTOR)
+    return column.values + np.intp(1)

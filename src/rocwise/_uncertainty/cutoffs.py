@@ -1,0 +1,218 @@
+"""Estimates and limits at a cut-off that is fixed, or that is chosen from the data."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocwise._arrays import Floats, Indices
+from rocwise._metrics.best import Criterion, best_points
+from rocwise._options import check_number, listing
+from rocwise._ranking.points import Points, points_of
+from rocwise._sample.labels import fold
+from rocwise._sample.sample import Sample, Score
+from rocwise._uncertainty.design import Size, size_of
+from rocwise._uncertainty.distributions import percentile_limits
+from rocwise._uncertainty.operating import DesignedTable, at_prevalence, measures, of_table
+from rocwise._uncertainty.proportions import proportion_limits
+from rocwise._uncertainty.ranked import Ranked, Resampling, complete
+
+#: What a cut-off is chosen for: to be the best, or to meet ("sensitivity" or "specificity", value).
+Aim = Criterion | tuple[str, float]
+
+
+class Line(NamedTuple):
+    estimate: float | None
+    lower: float | None = None
+    upper: float | None = None
+    method: str | None = None
+
+
+@dataclass(frozen=True)
+class Cut:
+    lines: dict[str, Line]
+    #: For ordered categories, the last one that is called positive.
+    category: str | None = None
+    #: The thresholds that tie for best, if several do.
+    rivals: Sequence[Any] = ()
+
+
+def fixed_cut(
+    sample: Sample, score: Score, given: Any, prevalence: float | None, conf_level: float
+) -> Cut:
+    edge = _fixed_edge(score, given)
+    called = score.values <= edge if score.lower_is_positive else score.values >= edge
+    fp, tp = (np.count_nonzero(called[rows]) for rows in sample.classes)
+    counts = _counts(sample, tp, fp)
+    if sample.clusters is None and sample.weights is None:
+        found = of_table(*counts.values(), "exact", conf_level)
+    else:
+        found = DesignedTable(sample, called, conf_level).estimates()
+    methods = dict.fromkeys(["sensitivity", "specificity", "ppv", "npv"], "exact")
+    methods |= dict.fromkeys(["lr_pos", "lr_neg"], "log")
+    if prevalence:
+        found |= at_prevalence(found, prevalence)
+        methods |= {"ppv": "logit", "npv": "logit"}
+    (sensitivity, _), (specificity, _) = found["sensitivity"], found["specificity"]
+    threshold = float(edge) + (score.levels is not None)
+    lines = {"threshold": Line(threshold), **{name: Line(n) for name, n in counts.items()}}
+    lines |= {n: Line(found[n].estimate, *found[n].conf_int, m) for n, m in methods.items()}
+    lines["youden_j"] = Line(sensitivity + specificity - 1)
+    return Cut(lines, _category(score, threshold))
+
+
+def _fixed_edge(score: Score, given: Any) -> Any:
+    """The threshold on the scale of `score.values`."""
+    if score.levels is None:
+        number = check_number("threshold", given)
+        # A NumPy double, so that narrower scores are not compared with a rounded threshold.
+        return (
+            given
+            if isinstance(given, int) and score.values.dtype.kind in "iu"
+            else np.float64(number)
+        )
+    codes = [code for code, level in enumerate(score.levels) if level == given]
+    codes = codes or [
+        c for c, level in enumerate(score.levels) if fold(str(level)) == fold(str(given))
+    ]
+    if not codes:
+        names = listing(score.levels)
+        raise ValueError(f"`threshold` is {given!r}. The categories of {score.name!r} are {names}.")
+    return codes[0]
+
+
+def _counts(sample: Sample, tp: Any, fp: Any) -> dict[str, int]:
+    tp, fp = int(tp), int(fp)
+    return {"tp": tp, "fp": fp, "fn": sample.n_positive - tp, "tn": sample.n_negative - fp}
+
+
+def _thresholds(score: Score, points: Points, at: Indices) -> Floats:
+    """For ordered categories, the position from 1 of the last that is called positive."""
+    return points.thresholds(at) if score.levels is None else points.neighbours(at)[0] + 1
+
+
+def _category(score: Score, threshold: float) -> str | None:
+    if score.levels is None or not math.isfinite(threshold):
+        return None
+    return str(score.levels[int(threshold) - 1])
+
+
+def chosen_cuts(
+    sample: Sample, aim: Aim, prevalence: float | None, conf_level: float, how: Resampling
+) -> tuple[list[Cut], int]:
+    """Each model's cut-off, and the number of resamples that lacked a class."""
+    from rocwise._resampling.statistics import BestCorners, Crossings, Rates, rates, unresampled
+
+    ranked, size = Ranked(sample, how.threads), size_of(sample)
+    every_step = not isinstance(aim, Criterion) and aim[0] == "sensitivity"
+    walks = ranked.walks(every_step=every_step)
+    if isinstance(aim, Criterion):
+        statistic: Any = BestCorners(walks, float(aim.ratio), aim.topleft)
+    else:
+        level = aim[1] if every_step else 1 - aim[1]
+        statistic = Crossings(walks, np.array([level]), of_fp=not every_step)
+        observed = np.array(rates(unresampled(statistic, size.n_units)))[:, :, 0, 0]
+    resampled = complete(np.array(rates(ranked.resample(statistic, how)))[:, :, 0])
+
+    cuts = []
+    for model, (score, ranking) in enumerate(zip(sample.scores, ranked.rankings, strict=True)):
+        counted = points_of(ranking, score.values, score.lower_is_positive)
+        stairs = ranking.stairs if every_step else ranking.stairs.without_seams()
+        rows_called = np.append(stairs.ends + stairs.through, 0)  # step -1 is the origin
+        choice = _Choice(score, counted, counted.weighted(ranking, sample.weights), rows_called)
+        if isinstance(aim, Criterion):
+            at = best_points(choice.weighted, aim)
+            tpr, fpr = (float(rate[0]) for rate in choice.rates_at(at))
+        else:
+            point = Rates(*observed[:, model])
+            at, tpr, fpr = (
+                choice.point_of(np.array([point.step])),
+                float(point.tpr),
+                float(point.fpr),
+            )
+        replicates = Rates(*resampled[:, model])
+        lines = {"threshold": choice.threshold(at[:1], replicates.step, conf_level)}
+        counts = _counts(sample, counted.tp[at[0]], counted.fp[at[0]])
+        lines |= {name: Line(count) for name, count in counts.items()}
+        lines |= _measure_lines(tpr, fpr, replicates, size, aim, prevalence, conf_level)
+        lines |= choice.optimism(at[:1], replicates, conf_level)
+        if not isinstance(aim, Criterion):
+            real_tpr, real_fpr = choice.rates_at(at)
+            lines["sensitivity_at_threshold"] = Line(float(real_tpr[0]))
+            lines["specificity_at_threshold"] = Line(float(1 - real_fpr[0]))
+        tied = _thresholds(score, counted, at).tolist()
+        rivals = tied if score.levels is None else [_category(score, t) for t in tied]
+        cuts.append(Cut(lines, _category(score, tied[0]), rivals if len(tied) > 1 else ()))
+    return cuts, how.boot_n - resampled.shape[-1]
+
+
+@dataclass(frozen=True)
+class _Choice:
+    """Carries the corners that resamples chose back to the observed curve."""
+
+    score: Score
+    counted: Points
+    weighted: Points
+    rows_called: Indices
+
+    def point_of(self, steps: Floats) -> Indices:
+        called = self.rows_called.take(steps.astype(np.intp))
+        return (self.counted.tp + self.counted.fp).searchsorted(called)
+
+    def rates_at(self, points: Indices) -> tuple[Floats, Floats]:
+        tp, fp = self.weighted.tp, self.weighted.fp
+        return tp.take(points) / tp[-1], fp.take(points) / fp[-1]
+
+    def threshold(self, at: Indices, steps: Floats, conf_level: float) -> Line:
+        chosen = _thresholds(self.score, self.counted, self.point_of(steps))
+        lower, upper = percentile_limits(chosen, conf_level)
+        estimate = float(_thresholds(self.score, self.counted, at)[0])
+        if self.score.levels is not None:
+            lower, upper = np.floor(lower), np.ceil(upper)
+        elif lower == upper:  # Any threshold between the two neighbours would do as well.
+            lower, upper = sorted(side[0] for side in self.counted.neighbours(at))
+        return Line(estimate, min(estimate, float(lower)), max(estimate, float(upper)), "bootstrap")
+
+    def optimism(self, at: Indices, replicates: Any, conf_level: float) -> dict[str, Line]:
+        """Of Youden's J: how much better a resample's cut-off does there than on the data."""
+        apparent = float(np.subtract(*self.rates_at(at))[0])
+        on_data = np.subtract(*self.rates_at(self.point_of(replicates.step)))
+        excess = replicates.corner_tpr - replicates.corner_fpr - on_data
+        optimism = float(excess.mean())
+        low, high = percentile_limits(excess, conf_level)
+        limits = max(-1.0, float(apparent - high)), min(1.0, float(apparent - low))
+        corrected = Line(apparent - optimism, *limits, "bootstrap")
+        return {
+            "optimism": Line(optimism, method="bootstrap"),
+            "youden_j_corrected": corrected if low < high else Line(corrected.estimate),
+        }
+
+
+def _measure_lines(
+    tpr: float,
+    fpr: float,
+    replicates: Any,
+    size: Size,
+    aim: Aim,
+    prevalence: float | None,
+    conf_level: float,
+) -> dict[str, Line]:
+    """Percentile limits. Where resamples cannot vary, exact binomial ones stand in."""
+    own = prevalence or size.positives / (size.positives + size.negatives)
+    rates = (tpr, size.effective_positives), (fpr, size.effective_negatives)
+    of_tpr, of_fpr = (proportion_limits(rate * n, n, "exact", conf_level) for rate, n in rates)
+    estimates, exact = measures(tpr, fpr, own), measures(of_tpr, of_fpr[::-1], own)
+    resampled = measures(replicates.tpr, replicates.fpr, prevalence or replicates.prevalence)
+    lines = {}
+    for name, values in resampled.items():
+        estimate, defined = float(estimates[name]), values[~np.isnan(values)]
+        lower = upper = estimate
+        if defined.size:
+            lower, upper = map(float, percentile_limits(defined, conf_level))
+        method = "bootstrap"
+        if not upper - lower > 1e-12 or (isinstance(aim, tuple) and name == aim[0]):
+            (lower, upper), method = sorted(exact[name].tolist()), "exact"
+        lines[name] = Line(estimate, min(lower, estimate), max(upper, estimate), method)
+    return lines
