@@ -176,6 +176,7 @@ AREAS <- list(
   list(partial_auc = c(0.75, 1), focus = "sensitivity"),
   list(partial_auc = c(0.1, 0.55), focus = "sensitivity", correct = TRUE)
 )
+PERFECT_PART <- list(partial_auc = c(0.5, 0.6), focus = "sensitivity", correct = TRUE)
 
 write_cases("ci_auc", packages = "pROC", c(
   each(setdiff(names(SAMPLES), c("one_case", "one_control")), function(name) {
@@ -207,6 +208,9 @@ write_cases("ci_auc", packages = "pROC", c(
   bootstrap_case(curve("small", direction = ">"), c(bootstrap(6, 50, TRUE), AREAS[[2]])),
   bootstrap_case(curve("perfect"), c(bootstrap(6, 50, TRUE), AREAS[[1]])),
   bootstrap_case(curve("perfect"), c(bootstrap(6, 50, TRUE), AREAS[[2]])),
+  # The warning is about the whole curve, whatever the area.
+  bootstrap_case(curve("perfect"), c(bootstrap(6, 50, TRUE), PERFECT_PART)),
+  bootstrap_case(curve("perfect_in_part", "b"), c(bootstrap(6, 50, TRUE), PERFECT_PART)),
   # pROC stops at a replicate without controls. rocwise drops it, like one without cases.
   bootstrap_case(curve("two_controls"), bootstrap(1, 100, FALSE), proc_stops = TRUE)
 ))
@@ -312,6 +316,8 @@ write_cases("roc_test", packages = "pROC", c(
     pair_case("powers_of_two", bootstrap(42, 2000, stratified))
   )),
   pair_case("perfect", bootstrap(6, 50, TRUE)),
+  # Both areas are 1 in every replicate, so rounding must not make a difference of them.
+  pair_case("perfect_in_part", c(bootstrap(313, 8, TRUE), PERFECT_PART)),
   test_case(curve("small"), curve("small"), bootstrap(6, 50, TRUE))
 ))
 
@@ -400,7 +406,7 @@ write_cases("interpolated", packages = "pROC", each(
     built <- quietly(build(curve(name, "b", direction = "<")))
     inner <- setdiff(built[[sub("y$", "ies", given)]], c(0, 1))
     on_a_point <- inner[ceiling(length(inner) / 2)]
-    each(unique(c(0, 0.25, 0.8, 0.9, 1, on_a_point)), function(x) {
+    each(unique(c(0.01, 0.25, 0.8, 0.9, 1, on_a_point)), function(x) {
       point <- coords(built, x, input = given, ret = c("sensitivity", "specificity"))
       named_case(
         list(sample = name, options = setNames(list(x), given), given = given),

@@ -39,6 +39,9 @@ small <- rows(
 )
 rescaled <- function(change) rows(small$labels, change(small$a), change(small$b))
 relabelled <- function(values, ...) rows(values[small$labels + 1], small$a, small$b, ...)
+GRADES <- c("none", "slight", "clear", "gross")
+DOSES <- c("5", "10", "20", "100")
+grades <- function(names) names[c(1, 2, 1, 4, 4, 2, 2, 4, 1, 2, 1)]
 five_each <- rep(c(0, 1), each = 5)
 
 SAMPLES <- list(
@@ -65,6 +68,11 @@ SAMPLES <- list(
   one_control = classes(2.5, c(1, 3, 4)),
   perfect = classes(1:4, 5:7, b = c(2, 1, 4, 3, 9, 8, 7)),
   one_perfect = classes(1:4, 5:7, b = c(2, 1, 8, 3, 9, 4, 7)),
+  # Neither score is perfect, but both find 60% of the cases before any control.
+  perfect_in_part = rows(
+    c(1, 0, 1, 1, 0, 1, 1, 0, 1, 0, 0),
+    c(5, 3, 5, 4, 2, 4, 3, 3, 5, 3, 3), c(3, 2, 3, 3, 1, 3, 3, 1, 1, 1, 2)
+  ),
   two_cases = classes(c(1:6, 8, 9), c(7, 10), b = c(2, 9, 4, 7, 5, 1, 8, 3, 10, 6)),
   two_controls = classes(c(1, 4), c(2, 3, 5:10), b = c(2, 6, 4, 7, 5, 1, 8, 3, 10, 9)),
   paired = rows(five_each, c(1, 2, 3, 4, 7, 5, 6, 8, 9, 10), c(2, 9, 4, 7, 5, 1, 8, 3, 10, 6)),
@@ -78,6 +86,8 @@ SAMPLES <- list(
   text = relabelled(c("neg", "pos")),
   text_in_mixed_case = relabelled(c("apple", "Banana")),
   categories = relabelled(c("mild", "grave"), categories = c("mild", "grave")),
+  named_grades = rows(small$labels, grades(GRADES), grades(rev(GRADES)), grades = GRADES),
+  numbered_grades = rows(small$labels, grades(DOSES), grades(rev(DOSES)), grades = DOSES),
   three_levels = rows(
     c("b", "a", "c", "a", "b", "c", "b", "a", "a", "c", "b", "c"),
     c(4, 1, 9, 5, 6, 3, 2, 3, 2, 8, 7, 6), c(3, 2, 1, 6, 8, 9, 5, 1, 4, 7, 4, 5)
@@ -124,5 +134,8 @@ ORDINARY <- c(
 DATA <- lapply(SAMPLES, function(sample) {
   if (!is.null(sample$recipe)) return(do.call(follow_recipe, sample$recipe))
   if (!is.null(sample$categories)) sample$labels <- factor(sample$labels, sample$categories)
+  if (!is.null(sample$grades)) {
+    sample[c("a", "b")] <- lapply(sample[c("a", "b")], ordered, levels = sample$grades)
+  }
   sample
 })
