@@ -20,10 +20,10 @@ from rocwise._metrics.areas import Metric, RocAuc
 from rocwise._options import Alternative, Focus, check_choice, check_flag, check_fraction
 from rocwise._results.curve import RocCurve
 from rocwise._results.curve_inference import AucInterval, RocTest
-from rocwise._sample.two_classes import CASE, CONTROL, Response, read_vectors
+from rocwise._sample.two_classes import CASE, CONTROL, OTHER, Response, read_vectors
 from rocwise._uncertainty.design import require_interval, shortfall
 from rocwise._uncertainty.distributions import percentile_limits, quantiles
-from rocwise._uncertainty.evidence import Difference, Evidence
+from rocwise._uncertainty.evidence import Difference, Evidence, denoised
 from rocwise._uncertainty.findings import Plan, assess
 from rocwise._uncertainty.ranked import Ranked, Resampling, choose_resampling, complete
 from rocwise._warnings import warn
@@ -70,7 +70,7 @@ def ci_auc(
     how = choose_resampling(boot_n, boot_stratified, seed, threads)
     require_interval(shortfall(curve._sample))
     estimate, warnings = area_of(curve, metric)
-    warnings += [PERFECT_CURVE] * _is_perfect(estimate, metric)
+    warnings += [PERFECT_CURVE] * (curve.auc == 1)
     median = None
     if method == "delong":
         evidence = _delong([curve], how)
@@ -137,7 +137,7 @@ def roc_test(
     metric = _choose_metric(method, partial_auc, focus, correct)
     how = choose_resampling(boot_n, boot_stratified, seed, threads)
     curves, warnings = _two_curves(first, second, third, data, levels, direction, how.threads)
-    warnings += [PERFECT_CURVES] * all(_is_perfect(area_of(c, metric)[0], metric) for c in curves)
+    warnings += [PERFECT_CURVES] * all(curve.auc == 1 for curve in curves)
     pairable = _pair(*curves, how.threads)
     if paired is not None and check_flag("paired", paired) and not pairable:
         raise ValueError(
@@ -155,7 +155,7 @@ def roc_test(
     if method == "bootstrap":
         a, b = _bootstrap([curves] if paired else [curves[:1], curves[1:]], metric, how)
         warnings += [f"{how.boot_n - a.size} {LOST_RESAMPLES}"] * (a.size < how.boot_n)
-        difference = Difference(area1 - area2, float((a - b).std(ddof=1)), math.inf)
+        difference = Difference(*denoised(area1 - area2, float((a - b).std(ddof=1))), math.inf)
     else:
         warnings += [DIRECTIONS_DIFFER] * (curves[0].direction != curves[1].direction)
         difference = _delong(curves, how).difference(0, 1) if paired else _unpaired(curves, how)
@@ -182,10 +182,6 @@ def _choose_metric(method: CurveMethod, partial_auc: Any, focus: Focus, correct:
             'DeLong method is not supported for partial AUC. Use method="bootstrap" instead.'
         )
     return choose_area(partial_auc, focus, correct)
-
-
-def _is_perfect(area: float, metric: Metric) -> bool:
-    return math.isclose(area, metric.bounds[1], rel_tol=1e-15)
 
 
 def _settings(method: CurveMethod, metric: Metric, how: Resampling) -> dict[str, Any]:
@@ -220,7 +216,14 @@ def _pair(a: RocCurve, b: RocCurve, threads: int) -> tuple[RocCurve, RocCurve] |
             return a, b
         shared = replace(mine, unscored=np.logical_or.reduce(gaps))
         return _rebuilt(a, shared, threads), _rebuilt(b, shared, threads)
-    return (a, b) if np.array_equal(mine.complete(), theirs.complete()) else None
+    same = np.array_equal(mine.kept(), theirs.kept()) and _gaps_seen(a) == _gaps_seen(b)
+    return (a, b) if same else None
+
+
+def _gaps_seen(curve: RocCurve) -> list[int]:
+    """Where rows were missing, as far as pROC remembers it when it decides on pairing."""
+    forgotten = curve._by_class or curve._response.rows(OTHER).any()
+    return [] if forgotten else np.flatnonzero(curve._response.gaps()).tolist()
 
 
 def _rebuilt(curve: RocCurve, response: Response, threads: int) -> RocCurve:
@@ -259,8 +262,7 @@ def _bootstrap(studies: Sequence[Sequence[RocCurve]], metric: Metric, how: Resam
         sample = _together(curves)
         units = np.arange(len(sample))
         if not how.stratified:  # R then draws from the rows in their input order.
-            status = curves[0]._response.complete()
-            units = status[status <= CASE].argsort(kind="stable")
+            units = curves[0]._response.kept().argsort(kind="stable")
         walks += Ranked(sample, how.threads).walks(every_step=False, units=units + sum(sizes))
         sizes += [sample.n_negative, sample.n_positive] if how.stratified else [len(sample)]
     draws = RStream(sizes, how.seed)

@@ -47,7 +47,7 @@ def diagnostic_tests(
     check_choice("method", method, ProportionMethod)
     conf_level = check_fraction("conf_level", conf_level)
     counts = _counts(table, (tp, fp, fn, tn))
-    found: dict[str, Any] = of_table(*counts.values(), method, conf_level)
+    found: dict[str, Any] = {**counts, **of_table(counts, method, conf_level)}
     ppv = npv = None
     if prevalence is not None:
         prevalence = check_fraction("prevalence", prevalence)
@@ -56,7 +56,7 @@ def diagnostic_tests(
         elsewhere = measures(found["sensitivity"].estimate, fpr, prevalence)
         ppv, npv = float(elsewhere["ppv"]), float(elsewhere["npv"])
     return DiagnosticTests(
-        **found | counts,
+        **found,
         ppv_at_prevalence=ppv,
         npv_at_prevalence=npv,
         method=method,

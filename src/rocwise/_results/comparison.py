@@ -109,7 +109,7 @@ class Comparison(CohortResult):
                         finding, evidence, self._source.names, self._contrasts, self._key
                     )
                 )
-                family = [row | blank for _, _, row in pairs]
+                family: list[Row] = [row | blank for _, _, row in pairs]
                 if not finding.shortfall and not self._by_fold:
                     for (a, b, _), row in zip(pairs, family, strict=True):
                         row |= self._tested(evidence, a, b)

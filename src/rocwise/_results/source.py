@@ -31,11 +31,10 @@ class Source:
         """For each model its curve, or each fold's."""
         if self.sample is None:
             return [[stored] for stored in self.stored or []]
-        parts = [Ranked(part, self.how.threads) for _, _, part in folds_of(self.sample)]
+        folds = (Ranked(part, self.how.threads) for _, _, part in folds_of(self.sample))
         by_part = [
             [join([trace(r.steps(p.sample.weights), self.prevalence)]) for r in p.rankings]
-            for p in parts or [self.ranked]
-            if p
+            for p in ([self.ranked] if self.ranked else folds)
         ]
         return [list(model) for model in zip(*by_part, strict=True)]
 

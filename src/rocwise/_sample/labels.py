@@ -117,7 +117,9 @@ def choose_classes(
 def find_label(argument: str, wanted: Any, labels: Sequence[Any]) -> Any:
     """The label that the user means: "1" finds 1.0, and "poor" finds "Poor"."""
     if np.ndim(wanted) == 0:
-        for same in (lambda label: label), fold, _as_number:
+        if wanted in labels:
+            return labels[labels.index(wanted)]
+        for same in fold, _as_number:
             found = [label for label in labels if same(label) == same(wanted)]
             if len(found) == 1:
                 return found[0]

@@ -41,16 +41,18 @@ class Response:
         chosen = self.status == status
         return chosen if self.unscored is None else chosen & ~self.unscored
 
-    def complete(self) -> Array:
-        """The status of the rows that have a label and a score."""
-        return self.status[self.rows(CONTROL) | self.rows(CASE) | self.rows(OTHER)]
+    def kept(self) -> Array:
+        """The status of the rows that the curve uses."""
+        return self.status[self.rows(CONTROL) | self.rows(CASE)]
+
+    def gaps(self) -> Bools:
+        unlabelled = self.status == UNLABELLED
+        return unlabelled if self.unscored is None else unlabelled | self.unscored
 
     def dropped(self) -> tuple[Dropped, ...]:
         if self.unscored is None and self.status.max() <= CASE:
             return ()
-        gaps = self.status == UNLABELLED
-        gaps |= False if self.unscored is None else self.unscored
-        controls, cases, *others = np.bincount(self.status[gaps], minlength=4).tolist()
+        controls, cases, *others = np.bincount(self.status[self.gaps()], minlength=4).tolist()
         reasons = (
             Dropped(MISSING_VALUE, cases, controls, sum(others)),
             Dropped("another label", n_other=int(np.count_nonzero(self.rows(OTHER)))),

@@ -47,7 +47,7 @@ def fixed_cut(
     fp, tp = (np.count_nonzero(called[rows]) for rows in sample.classes)
     counts = _counts(sample, tp, fp)
     if sample.clusters is None and sample.weights is None:
-        found = of_table(*counts.values(), "exact", conf_level)
+        found = of_table(counts, "exact", conf_level)
     else:
         found = DesignedTable(sample, called, conf_level).estimates()
     methods = dict.fromkeys(["sensitivity", "specificity", "ppv", "npv"], "exact")

@@ -33,6 +33,13 @@ _DF_OF_AREA, _DF_OF_DIFFERENCE = 2.0, 3.0
 _RARE_ROWS, _RARE_RATIO = 50, 4
 
 
+def denoised(difference: float, std_error: float) -> tuple[float, float]:
+    """One rounding error over another would make a test statistic of any size."""
+    return (
+        (0.0, 0.0) if std_error < _NOISE and abs(difference) < _NOISE else (difference, std_error)
+    )
+
+
 class Difference(NamedTuple):
     """One statistic, from which the limits and every p-value come."""
 
@@ -149,10 +156,8 @@ class Evidence:
 
     def difference(self, a: int, b: int, *, corrected: bool = False) -> Difference:
         """Model a less model b. `corrected` is for small samples, and for those without spread."""
-        value = float(self.values[a] - self.values[b])
-        std_error = math.sqrt(max(0.0, self._spread.pair_second[a, b]))
-        if std_error < _NOISE and abs(value) < _NOISE:
-            value = std_error = 0.0
+        variance = max(0.0, self._spread.pair_second[a, b])
+        value, std_error = denoised(float(self.values[a] - self.values[b]), math.sqrt(variance))
         if not corrected:
             return Difference(value, std_error, self.size.df)
         if self._is_degenerate(a) and self._is_degenerate(b):

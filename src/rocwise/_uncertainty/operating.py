@@ -1,6 +1,7 @@
 """The measures of a test at one cut-off, with limits for when the cut-off was fixed beforehand."""
 
 import math
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,9 +36,10 @@ def measures(tpr: Any, fpr: Any, prevalence: Any) -> dict[str, Any]:
 
 
 def of_table(
-    tp: float, fp: float, fn: float, tn: float, method: ProportionMethod, conf_level: float
+    counts: Mapping[str, int], method: ProportionMethod, conf_level: float
 ) -> dict[str, Estimate]:
     """From a 2x2 table of independent rows."""
+    tp, fp, fn, tn = counts["tp"], counts["fp"], counts["fn"], counts["tn"]
     positives, negatives = tp + fn, fp + tn
     total = positives + negatives
 

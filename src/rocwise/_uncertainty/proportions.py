@@ -15,10 +15,10 @@ def divide(top: float, bottom: float) -> float:
 def proportion_limits(
     hits: float, total: float, method: ProportionMethod, conf_level: float
 ) -> Limits:
-    if not total:
-        return math.nan, math.nan
     misses, tail = total - hits, (1 - conf_level) / 2
     if method == "wilson":
+        if not total:
+            return math.nan, math.nan
         z = critical_value(conf_level)
         reach = hits + z * z / 2 + z * math.sqrt(hits * misses / total + z * z / 4)
         # The lower limit comes from the product of the two roots, which does not cancel.

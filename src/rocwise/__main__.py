@@ -1,0 +1,3 @@
+from rocwise._cli import main
+
+raise SystemExit(main())

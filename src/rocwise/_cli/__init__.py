@@ -1,0 +1,43 @@
+"""The `rocwise` command: it parses, reads the file, calls the library and prints.
+
+Python exits with status 1 on an exception, which `rocwise gate` means as a verdict. So everything
+that could fail, imports included, happens inside `main`.
+"""
+
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+
+BAD_INPUT, CRASHED, INTERRUPTED, PIPE_CLOSED = 2, 3, 130, 141
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
+    try:
+        from rocwise._cli.commands import run
+
+        return run(arguments)
+    except KeyboardInterrupt:
+        return _stop(INTERRUPTED, "rocwise: interrupted")
+    except BrokenPipeError:
+        return _stop(PIPE_CLOSED)
+    except (ValueError, TypeError, OSError) as error:
+        from rocwise._cli.console import in_command_terms
+
+        return _stop(BAD_INPUT, f"rocwise: error: {in_command_terms(str(error))}")
+    except MemoryError:
+        remedy = "For Parquet files, --scheduler local works from disk."
+        return _stop(BAD_INPUT, f"rocwise: error: The data do not fit in memory. {remedy}")
+    except BaseException:  # A panic in a compiled library is no `Exception`.
+        return _stop(CRASHED, f"{traceback.format_exc()}rocwise: crashed, and gave no result.")
+
+
+def _stop(status: int, message: str = "") -> int:
+    for stream, text in (sys.stdout, ""), (sys.stderr, message and message + "\n"):
+        try:
+            print(text, end="", file=stream, flush=True)
+        except OSError:
+            # Python flushes once more as it exits, and that failure would change the status.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    return status

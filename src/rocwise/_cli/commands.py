@@ -1,0 +1,270 @@
+"""The subcommands. They import the library only when they run, which keeps `--help` quick."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import App, CycloptsError, Parameter
+
+import rocwise
+from rocwise._cli import console
+from rocwise._cli.options import (
+    Areas,
+    Classes,
+    Columns,
+    Cutoff,
+    File,
+    Models,
+    Output,
+    Several,
+    Uncertainty,
+)
+from rocwise._options import MetricName, Missing, ProportionMethod
+
+app = App(
+    name="rocwise",
+    help="How good is a classifier or diagnostic test, how sure can you be, and does it beat "
+    "another? Start with: rocwise demo",
+    version=rocwise.__version__,
+    help_format="plaintext",
+    default_parameter=Parameter(negative=()),
+    print_error=False,
+    exit_on_error=False,
+    suppress_keyboard_interrupt=False,
+    result_action="return_int_as_exit_code_else_zero",
+)
+
+Source = Annotated[
+    str,
+    Parameter(
+        allow_leading_hyphen=True,
+        help="A CSV, Excel, Parquet, JSON Lines, SPSS, Stata or SAS file; a folder or glob of "
+        "Parquet files; or - for standard input.",
+    ),
+]
+Metrics = Annotated[tuple[MetricName, ...], Several, Parameter(group="Metrics")]
+
+_DEMO = Path(rocwise.__file__).with_name("_data") / "breast_cancer.csv"
+_FILE, _CLASSES, _MODELS, _AREAS = File(), Classes(), Models(), Areas()
+_CUTOFF, _UNCERTAINTY, _OUTPUT = Cutoff(), Uncertainty(), Output()
+
+
+def run(arguments: Sequence[str] | None) -> int:
+    try:
+        with warnings.catch_warnings():
+            # Results hold their warnings, and the command prints them from there.
+            warnings.simplefilter("ignore", rocwise.RocwiseWarning)
+            return app(arguments)
+    except CycloptsError as error:
+        raise ValueError(f"{error} See --help.") from None
+
+
+def _compared(areas: Areas, uncertainty: Uncertainty, **arguments: Any) -> "rocwise.Comparison":
+    options = asdict(areas) | asdict(uncertainty) | arguments
+    del options["scheduler"]
+    return rocwise.compare(**options)
+
+
+def _cluster(areas: Areas) -> dict[str, Any]:
+    resampling = areas.method == "bootstrap" or areas.interval in ("percentile", "bca")
+    return {"scheduler": areas.scheduler, "resampling": resampling}
+
+
+@app.command(sort_key=1)
+def compare(
+    file: Source,
+    /,
+    *,
+    columns: Columns,
+    models: Models = _MODELS,
+    fold: Annotated[str | None, Parameter(group="Columns")] = None,
+    classes: Classes = _CLASSES,
+    metrics: Metrics = ("roc_auc", "pr_auc"),
+    areas: Areas = _AREAS,
+    reference: Annotated[str | None, Parameter(group="Tests")] = None,
+    margin: Annotated[float | None, Parameter(group="Tests")] = None,
+    against_chance: Annotated[bool, Parameter(group="Tests")] = False,
+    cutoffs: Annotated[bool, Parameter(group="Cut-off")] = False,
+    cutoff: Cutoff = _CUTOFF,
+    uncertainty: Uncertainty = _UNCERTAINTY,
+    reading: File = _FILE,
+    output: Output = _OUTPUT,
+) -> None:
+    """Estimate each model's areas with intervals, and compare the models in pairs.
+
+    Parameters
+    ----------
+    fold
+        The column of cross-validation folds.
+    metrics
+        The areas to estimate.
+    reference
+        Compare each other score with this one only.
+    margin
+        Test non-inferiority and superiority by this margin.
+    against_chance
+        Test each model against chance.
+    cutoffs
+        Add the best cut-offs. Any other cut-off option implies this.
+    """
+    from rocwise._cli.inputs import cutoff_arguments, find_model, opened
+
+    console.check_outputs(output, file)
+    more = {"by": models.by, "fold": fold, **_cluster(areas)}
+    with opened(file, reading, columns, classes, models.scores, **more) as data:
+        result = _compared(
+            areas,
+            uncertainty,
+            **data,
+            **cutoff_arguments(cutoff, data),
+            missing=models.missing,
+            metrics=metrics,
+            reference=reference and find_model(reference, data),
+            margin=margin,
+            against_chance=against_chance,
+            cutoffs=cutoffs,
+        )
+    console.deliver(result, output)
+
+
+@app.command(sort_key=2)
+def cutoffs(
+    file: Source,
+    /,
+    *,
+    columns: Columns,
+    models: Models = _MODELS,
+    classes: Classes = _CLASSES,
+    cutoff: Cutoff = _CUTOFF,
+    uncertainty: Uncertainty = _UNCERTAINTY,
+    reading: File = _FILE,
+    output: Output = _OUTPUT,
+) -> None:
+    """Find each model's cut-off, with its 2x2 table and measures of accuracy."""
+    from rocwise._cli.inputs import cutoff_arguments, opened
+
+    console.check_outputs(output, file)
+    with opened(file, reading, columns, classes, models.scores, by=models.by) as data:
+        options = cutoff_arguments(cutoff, data) | asdict(uncertainty)
+        result = rocwise.cutoffs(**data, **options, missing=models.missing)
+    console.deliver(result, output)
+
+
+@app.command(sort_key=3)
+def gate(
+    file: Source,
+    /,
+    *,
+    reference: str,
+    candidate: str,
+    margin: float,
+    columns: Columns,
+    missing: Annotated[Missing, Parameter(group="Columns")] = "raise",
+    classes: Classes = _CLASSES,
+    metrics: Annotated[tuple[MetricName, ...] | None, Several, Parameter(group="Metrics")] = None,
+    areas: Areas = _AREAS,
+    uncertainty: Uncertainty = _UNCERTAINTY,
+    reading: File = _FILE,
+    output: Output = _OUTPUT,
+) -> int:
+    """Decide whether a candidate model is non-inferior to the reference.
+
+    The exit status is 0 if it is shown to be, 1 if it is not, 2 on bad input and 3 on a crash.
+
+    Parameters
+    ----------
+    reference
+        The column of the model in use.
+    candidate
+        The column of the new model.
+    margin
+        The loss that is acceptable, such as 0.01.
+    missing
+        What to do about missing values. Dropping them could hide a model that fails on hard rows.
+    metrics
+        The candidate must pass on each. By default the ROC AUC, or the partial area if given.
+    """
+    from rocwise._cli.gate import decide
+    from rocwise._cli.inputs import opened
+
+    console.check_outputs(output, file)
+    with opened(file, reading, columns, classes, [reference, candidate], **_cluster(areas)) as data:
+        if len(set(data["scores"])) < 2:
+            raise ValueError("`candidate` and `reference` are one column. Name two models.")
+        result = _compared(
+            areas,
+            uncertainty,
+            **data,
+            missing=missing,
+            metrics=metrics or ("partial_auc" if areas.partial_auc else "roc_auc"),
+            reference=next(iter(data["scores"])),
+            margin=margin,
+        )
+    return decide(result, output)
+
+
+@app.command(sort_key=4)
+def table(
+    *,
+    tp: int,
+    fp: int,
+    fn: int,
+    tn: int,
+    method: ProportionMethod = "exact",
+    conf_level: float = 0.95,
+    prevalence: float | None = None,
+    output: Output = _OUTPUT,
+) -> None:
+    """Find the measures of accuracy of a 2x2 table.
+
+    Parameters
+    ----------
+    tp
+        True positives: test positive, with the disease.
+    fp
+        False positives: test positive, without it.
+    fn
+        False negatives: test negative, with the disease.
+    tn
+        True negatives: test negative, without it.
+    method
+        Of the intervals for proportions.
+    conf_level
+        The confidence level.
+    prevalence
+        Add the predictive values at this prevalence.
+    """
+    console.check_outputs(output)
+    result = rocwise.diagnostic_tests(
+        tp=tp, fp=fp, fn=fn, tn=tn, method=method, conf_level=conf_level, prevalence=prevalence
+    )
+    console.deliver(result, output)
+
+
+@app.command(sort_key=0)
+def demo(*, write_data: Path | None = None, output: Output = _OUTPUT) -> None:
+    """Compare three models on the Wisconsin diagnostic breast cancer data.
+
+    Parameters
+    ----------
+    write_data
+        Only copy the data to this CSV file.
+    """
+    if write_data:
+        from rocwise._output.save import write_whole
+
+        if write_data.exists() and write_data.read_bytes() != _DEMO.read_bytes():
+            raise ValueError(f"{str(write_data)!r} exists. Give `write_data` a new file's name.")
+        write_whole(write_data, _DEMO.read_bytes())
+        return
+    console.tell(
+        [
+            "Out-of-fold predictions of three models on the Wisconsin diagnostic breast cancer "
+            "data (Wolberg, Mangasarian, Street and Street; CC BY 4.0).",
+            "On your own file: rocwise compare FILE --label COLUMN --scores A B",
+        ]
+    )
+    models = Models(scores=["combined", "size", "texture"])
+    compare(str(_DEMO), columns=Columns(label="diagnosis"), models=models, output=output)

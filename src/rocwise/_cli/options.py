@@ -1,0 +1,116 @@
+"""The command's groups of options. Their fields are named as the library's arguments are."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+from rocwise._options import BestMethod, Focus, Interval, Method, Missing
+
+Several = Parameter(consume_multiple=True, json_list=False)
+Signed = Parameter(allow_leading_hyphen=True)
+
+
+def _options(title: str) -> Any:
+    return lambda cls: Parameter(name="*", group=title)(dataclass(frozen=True, kw_only=True)(cls))
+
+
+@_options("File")
+class File:
+    sheet: str | None = None
+    """The sheet of a workbook."""
+    encoding: str | None = None
+    """Of a text file, if it is not Unicode or Windows-1252."""
+    decimal: Literal["point", "comma"] | None = None
+    """The decimal mark, where a file leaves it in doubt."""
+
+
+@_options("Columns")
+class Columns:
+    label: str
+    """The column of true classes."""
+    weights: str | None = None
+    """The column of sampling weights."""
+    cluster: str | None = None
+    """The column of the patient or user that each row belongs to."""
+    score_levels: Annotated[list[str] | None, Several] = None
+    """For scores that are words: the categories from lowest to highest."""
+
+
+@_options("Classes")
+class Classes:
+    positive: Annotated[str | None, Signed] = None
+    """The positive label. Numbers and words such as yes and no need none."""
+    negative: Annotated[str | None, Signed] = None
+    """The negative label, if there are more than two."""
+    one_vs_rest: bool = False
+    """Count every other label as negative."""
+    lower_is_positive: Annotated[list[str] | None, Several] = None
+    """The scores for which lower means positive."""
+
+
+@_options("Columns")
+class Models:
+    scores: Annotated[list[str] | None, Several] = None
+    """The columns of scores. By default, all other numeric ones."""
+    by: str | None = None
+    """The column of subgroups."""
+    missing: Missing = "drop"
+    """What to do about missing values."""
+
+
+@_options("Metrics")
+class Areas:
+    partial_auc: tuple[float, float] | None = None
+    """Add the ROC area over this range, such as 0.9 1."""
+    focus: Focus = "specificity"
+    """What the partial area's range is of."""
+    correct: bool = False
+    """Apply McClish's correction to the partial area."""
+    method: Method = "auto"
+    """Where standard errors come from. auto is DeLong for ROC, else the bootstrap."""
+    interval: Interval = "auto"
+    """How limits are made. auto is score; wald gives pROC's DeLong limits."""
+    scheduler: str | None = None
+    """Work on a Dask cluster: its address, or local to start one."""
+
+
+@_options("Cut-off")
+class Cutoff:
+    threshold: Annotated[list[str] | None, Several] = None
+    """A fixed threshold or category, or one for each score."""
+    sensitivity: float | None = None
+    """The required sensitivity."""
+    specificity: float | None = None
+    """The required specificity."""
+    best_method: BestMethod = "youden"
+    """What the best cut-off is best at."""
+    best_weights: tuple[float, float] = (1, 0.5)
+    """The relative cost of a false negative, and the prevalence."""
+
+
+@_options("Uncertainty")
+class Uncertainty:
+    prevalence: float | None = None
+    """Restate precision and predictive values for this prevalence."""
+    conf_level: float = 0.95
+    """The confidence level of two-sided intervals."""
+    boot_n: int = 1000
+    """The number of resamples."""
+    boot_stratified: bool = False
+    """The class counts were fixed by design."""
+    seed: int = 1
+    """The seed of the resamples."""
+    threads: int | None = None
+    """How many cores to use. By default, all."""
+
+
+@_options("Output")
+class Output:
+    format: Literal["text", "json", "csv"] = "text"
+    """What to print."""
+    output: Annotated[list[Path], Several, Parameter(show_default=False)] = field(
+        default_factory=list
+    )
+    """Files to write too: .html, .docx, .json, .csv, .png, .svg or .pdf."""

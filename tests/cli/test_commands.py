@@ -1,0 +1,185 @@
+import csv
+import io
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import rocwise as rw
+
+FILE = "data.csv --label outcome --positive Poor"
+GATE = f"gate {FILE} --margin 0.01"
+
+
+def strict(text):
+    return json.loads(text, parse_constant=pytest.fail)
+
+
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [
+        ("", {}),
+        (
+            "--cluster Patient --weights W --by site",
+            {"cluster": "patient", "weights": "w", "by": "site"},
+        ),
+        ("--fold fold --seed 9 --boot-n 99", {"fold": "fold", "seed": 9, "boot_n": 99}),
+        ("--reference OLD --margin 0.02", {"reference": "old", "margin": 0.02}),
+        ("--partial-auc 0.8 1 --correct", {"partial_auc": (0.8, 1), "correct": True}),
+        ("--interval bca --conf-level 0.9", {"interval": "bca", "conf_level": 0.9}),
+        ("--prevalence 0.01 --against-chance", {"prevalence": 0.01, "against_chance": True}),
+    ],
+)
+def test_compare_mirrors_the_library(run, data, flags, options):
+    status, out, _ = run(f"compare {FILE} --scores new old --format json {flags}")
+    options = {"seed": 1} | options
+    result = rw.compare("outcome", ["new", "old"], data=data, positive="Poor", **options)
+    assert status == 0
+    for name in "estimates", "differences", "tests":
+        assert strict(out)[name] == getattr(result, name).to_dicts()
+
+
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [
+        ("--specificity 0.9", {"specificity": 0.9}),
+        ("--threshold -0.5 1", {"threshold": {"new": -0.5, "old": 1}}),
+    ],
+)
+def test_cutoffs_mirrors_the_library(run, data, flags, options):
+    out = run(f"cutoffs {FILE} --scores new old --format json {flags}").out
+    result = rw.cutoffs("outcome", ["new", "old"], data=data, positive="Poor", seed=1, **options)
+    assert strict(out)["estimates"] == result.estimates.to_dicts()
+
+
+def test_scores_are_found_and_named(run, data):
+    _, out, err = run(f"compare {FILE} --cluster patient --weights w --fold fold --format json")
+    assert {row["model"] for row in strict(out)["estimates"]} == {"new", "old"}
+    assert "Took 'new', 'old' as scores" in err
+    assert "'site' (text)" in err
+
+
+def test_words_as_scores(run, data):
+    grade = pl.when(pl.col("new") > 1).then(pl.lit("High ")).otherwise(pl.lit("low"))
+    data.with_columns(grade=grade).write_csv("data.csv")
+    assert ">= high" in run(f"cutoffs {FILE} --scores grade new --score-levels low high").out
+    assert "'High'" in run(f"compare {FILE} --scores grade --score-levels low top").err
+
+
+def test_the_table_is_labelled_and_its_json_strict(run):
+    out = run("table --tp 26 --fp 14 --fn 15 --tn 58").out
+    assert ["Test", "+", "26", "14", "40"] in [line.split() for line in out.splitlines()]
+    rows = strict(run("table --tp 5 --fp 0 --fn 1 --tn 9 --format json").out)["estimates"]
+    ratio = next(row for row in rows if row["measure"] == "lr_pos")
+    assert (ratio["estimate"], ratio["lower"]) == ("Infinity", None)
+
+
+def test_demo(run, tmp_path):
+    copy = tmp_path / "copy.csv"
+    assert run("demo --write-data", copy).status == 0
+    out = run("demo").out
+    assert (
+        out == run("compare --label diagnosis", copy, "--scores", "combined", "size", "texture").out
+    )
+    assert "'malignant' (212 rows)" in out
+    copy.write_text("mine")
+    assert run("demo --write-data", copy).status == 2
+    assert copy.read_text() == "mine"
+
+
+def test_names_stay_text(run, data):
+    names = ["[red]x\x1b[2J", "=1+1"]
+    data.rename(dict(zip(["new", "old"], names, strict=True))).write_csv("data.csv")
+    out = run(f"compare {FILE} --scores", *names).out
+    assert "[red]x\\x1b[2J - =1+1" in out
+    assert "\x1b" not in out
+    rows = list(
+        csv.DictReader(io.StringIO(run(f"compare {FILE} --format csv --scores", *names).out))
+    )
+    assert [row["table"] for row in rows] == ["estimates"] * 4 + ["differences"] * 2
+    assert rows[2]["model"] == "'=1+1"
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("compare absent.csv --label y", "absent.csv"),
+        ("compare data.csv --label outcom", "'outcome', 'new', 'old'"),
+        ("compare data.csv --label outcome --scores new", "Name it with --positive"),
+        (f"compare {FILE} --scores site", "not a number"),
+        (f"compare {FILE} --scores outcome", "both the label and a score"),
+        (f"compare {FILE} --scores new --boot-n 99999999999", "--boot-n is 99,999,999,999"),
+        (f"compare {FILE} --scores new --output data.csv", "data.csv"),
+        (f"compare {FILE} --scores new --output report.xyz", ".html"),
+        (f"compare {FILE} --nonsense", "--nonsense"),
+        (f"cutoffs {FILE} --scores new --threshold high", "--threshold is 'high'"),
+        (f"{GATE} --reference old --candidate OLD", "one column"),
+        (f"{GATE} --reference old", "--candidate"),
+        ("table --tp -1 --fp 0 --fn 1 --tn 9", "--tp is -1"),
+    ],
+)
+def test_bad_input_gets_one_message(run, data, line, message):
+    before = Path("data.csv").read_bytes()
+    status, out, err = run(line)
+    assert (status, out, len(err.splitlines())) == (2, "", 1)
+    assert message in err
+    assert Path("data.csv").read_bytes() == before
+
+
+def test_gate(run, data):
+    passed = run(f"{GATE} --reference old --candidate new --cluster patient --weights w")
+    assert (passed.status, passed.out.count("\n")) == (0, 1)
+    assert passed.out.startswith("PASS: new is non-inferior to old")
+    failed = run(f"{GATE} --reference new --candidate old --metrics pr_auc --format json")
+    verdict = strict(failed.out)
+    assert (failed.status, verdict["passed"]) == (1, False)
+    assert verdict["differences"][0]["upper"] < 0
+
+
+def test_the_gate_does_not_overlook_missing_predictions(run, data):
+    data.with_columns(pl.when(pl.col("new") > -1).then("new")).write_csv("data.csv")
+    assert run(f"{GATE} --reference old --candidate new").status == 2
+    assert "after dropping" in run(f"{GATE} --reference old --candidate new --missing drop").out
+
+
+@pytest.mark.parametrize(
+    ("fault", "status"), [(KeyError, 3), (SystemExit, 3), (KeyboardInterrupt, 130)]
+)
+def test_a_crash_is_no_verdict(run, data, monkeypatch, fault, status):
+    def fail(**_):
+        raise fault
+
+    monkeypatch.setattr(rw, "compare", fail)
+    assert run(f"{GATE} --reference old --candidate new")[:2] == (status, "")
+
+
+def process(line, **streams):
+    return subprocess.run([sys.executable, "-m", "rocwise", *line.split()], text=True, **streams)
+
+
+def test_a_closed_pipe_is_quiet(data):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = process(f"{GATE} --reference old --candidate new", stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, "")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_is_no_verdict(data):
+    with Path("/dev/full").open("w") as full:
+        done = process(
+            f"{GATE} --reference new --candidate old", stdout=full, stderr=subprocess.PIPE
+        )
+    assert done.returncode == 2
+    assert "No space left" in done.stderr
+
+
+def test_standard_input(run, data):
+    line = "--label outcome --positive Poor --scores new --metrics roc_auc"
+    piped = process(f"compare - {line}", input=data.write_csv(), capture_output=True)
+    assert piped.stdout == run(f"compare data.csv {line}").out
