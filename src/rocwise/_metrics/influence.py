@@ -49,18 +49,18 @@ def influence(
     out: Floats,
 ) -> None:
     """Write the influence value of each ranked row into `out`."""
-    of_positive, of_negative = _centres(metric, steps, whole)
+    of_positive, of_negative = shifts(metric, steps.positives, steps.negatives, whole, below)
     scale = metric.scale(steps.positives, steps.negatives)
     ends, above, through = ranking.stairs
 
     later = running_total(slopes.tp[::-1])[::-1]
-    values = (later[1:] + slopes.p + (below.by_tp - of_positive)) / scale
+    values = (later[1:] + slopes.p + of_positive) / scale
     if ends.size < ranking.positives.size:
         values = values.repeat(np.diff(ends, prepend=0))
     out[ranking.positives] = values
 
     # Negatives alternate between the level run before a step and the tie within it.
-    later = running_total(slopes.fp[::-1])[::-1] + (below.by_fp - of_negative)
+    later = running_total(slopes.fp[::-1])[::-1] + of_negative
     values, edges = np.empty(2 * ends.size + 1), np.empty(2 * ends.size + 2, np.intp)
     values[::2], values[1::2] = later / scale, (later[1:] + slopes.q) / scale
     edges[0], edges[1:-1:2], edges[2::2], edges[-1] = 0, above, through, ranking.negatives.size
@@ -76,8 +76,17 @@ def class_sums(metric: Metric, positives: float, negatives: float, whole: Tally)
     return -whole.by_negatives / metric.scale(positives, negatives)
 
 
-def _centres(metric: Metric, steps: Steps, whole: Tally) -> tuple[float, float]:
-    """What a row of each class takes away by raising its class's total."""
+def shifts(
+    metric: Metric, positives: float, negatives: float, whole: Tally, below: Tally
+) -> tuple[float, float]:
+    """What every positive and every negative of a slice has in common, before the metric's scale.
+
+    Each moves all the steps below, and takes something away by raising its class's total. Nothing
+    else depends on the tallies, so a slice can be done with empty ones and shifted later.
+    """
     if metric.follows_prevalence:
-        return whole.area / steps.positives, 0.0
-    return whole.by_positives / steps.positives, whole.by_negatives / steps.negatives
+        return below.by_tp - whole.area / positives, below.by_fp
+    return (
+        below.by_tp - whole.by_positives / positives,
+        below.by_fp - whole.by_negatives / negatives,
+    )

@@ -17,7 +17,12 @@ from rocwise._sample.sample import Grouping, Sample, Score, renumber
 MAX_ROWS = 2**30
 MAX_GROUPS = 20_000
 _WEIGHT_RANGE = 1e50
-MISSING_VALUE = "a missing value"
+#: Why rows are dropped. A row counts under the first that applies.
+REASONS = MISSING_VALUE, _ZERO_WEIGHT, _OTHER_LABEL = (
+    "a missing value",
+    "a weight of zero",
+    "another label",
+)
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,15 @@ class Checked(NamedTuple):
     warnings: list[str]
 
 
+class Fault(NamedTuple):
+    """Something that no row may have, and how many have it."""
+
+    complaint: str
+    remedy: str
+    n_rows: int
+    first: int
+
+
 def check_sample(
     labels: Any,
     scores: Any,
@@ -83,6 +97,7 @@ def check_sample(
         check_rankable(name, column)
     lower = reading.reversed_among(list(models))
 
+    refuse_faults(find_faults(label_column, models, design, reading.missing))
     status = classes.of(label_column)
     rows, n_negative, dropped = select_rows(status, label_column, models, design, reading.missing)
     check_both_classes(classes, rows.size - n_negative, n_negative, dropped)
@@ -107,7 +122,7 @@ def check_sample(
         sample.n_clusters,
         "weights" in design,
         lower,
-        _filled(models.values(), rows, reading.missing),
+        filled_sentence(count_filled(models.values(), rows), reading.missing),
     )
     warnings = missing_warnings(dropped)
     if sample.groups and (ungrouped := np.count_nonzero(sample.groups.codes < 0)):
@@ -129,6 +144,52 @@ def check_rankable(name: str, column: Column) -> None:
         )
 
 
+def _gaps(
+    labels: Column, models: dict[str, Column], design: dict[str, Column], missing: Missing
+) -> dict[str, Bools | None]:
+    """Where each column that a row cannot do without is missing."""
+    columns = {"`labels`": labels}
+    if missing in ("drop", "raise"):
+        columns |= {f"The score {name!r}": column for name, column in models.items()}
+    needed = ("cluster", "fold", "by") if missing == "raise" else ("cluster", "fold")
+    columns |= {f"`{name}`": design[name] for name in needed if name in design}
+    return {what: column.missing for what, column in columns.items()}
+
+
+def find_faults(
+    labels: Column, models: dict[str, Column], design: dict[str, Column], missing: Missing
+) -> list[Fault]:
+    """Every possible fault, found or not, so that the lists of a table's parts line up."""
+    faults = []
+    if missing == "raise":
+        remedy = "Fill them in, or leave `missing` at 'drop'."
+        for what, rows in _gaps(labels, models, design, missing).items():
+            faults.append(_fault(f"{what} is missing", remedy, rows))
+    if "weights" in design:
+        column, remedy = design["weights"], "Give each row a finite weight of 0 or more."
+        if column.kind != "number":
+            raise TypeError("`weights` holds text or categories. Pass numbers.")
+        faults.append(_fault("`weights` is missing", remedy, column.missing))
+        faults.append(_fault("`weights` is negative", remedy, column.values < 0))
+        faults.append(_fault("`weights` is infinite", remedy, np.isinf(column.values)))
+    return faults
+
+
+def _fault(complaint: str, remedy: str, rows: Bools | None) -> Fault:
+    if rows is None or not rows.any():
+        return Fault(complaint, remedy, 0, 0)
+    return Fault(complaint, remedy, int(np.count_nonzero(rows)), int(rows.argmax()))
+
+
+def refuse_faults(faults: Iterable[Fault]) -> None:
+    for complaint, remedy, n_rows, first in faults:
+        if n_rows:
+            raise ValueError(
+                f"{complaint} in {n_rows:,} of the rows, first at position {first:,} (from 0). "
+                f"{remedy}"
+            )
+
+
 def select_rows(
     status: Array,
     labels: Column,
@@ -137,24 +198,13 @@ def select_rows(
     missing: Missing,
 ) -> tuple[Indices, int, tuple[Dropped, ...]]:
     """The rows to use with the negatives first, how many are negative, and what was left out."""
-    columns = {"`labels`": labels}
-    if missing in ("drop", "raise"):
-        columns |= {f"The score {name!r}": column for name, column in models.items()}
-    needed = ("cluster", "fold", "by") if missing == "raise" else ("cluster", "fold")
-    columns |= {f"`{name}`": design[name] for name in needed if name in design}
-    gaps = {what: column.missing for what, column in columns.items() if column.missing is not None}
-    if gaps and missing == "raise":
-        what, gap = next(iter(gaps.items()))
-        raise ValueError(
-            f"{what} is missing in {np.count_nonzero(gap):,} of the rows, first at position "
-            f"{gap.argmax():,} (from 0). Fill them in, or leave `missing` at 'drop'."
-        )
+    gaps = [gap for gap in _gaps(labels, models, design, missing).values() if gap is not None]
     reasons: dict[str, Bools] = {}
     if gaps:
-        reasons[MISSING_VALUE] = np.logical_or.reduce(list(gaps.values()))
+        reasons[MISSING_VALUE] = np.logical_or.reduce(gaps)
     if "weights" in design:
-        reasons["a weight of zero"] = _checked_weights(design["weights"]) == 0
-    reasons["another label"] = status == 2
+        reasons[_ZERO_WEIGHT] = design["weights"].values == 0
+    reasons[_OTHER_LABEL] = status == 2
 
     dropped = []
     for reason, mask in reasons.items():
@@ -183,28 +233,19 @@ def missing_warnings(dropped: Sequence[Dropped]) -> list[str]:
     return [f"Dropped {rows}, for all models." for rows in dropped if rows.reason == MISSING_VALUE]
 
 
-def _checked_weights(column: Column) -> Array:
-    if column.kind != "number":
-        raise TypeError("`weights` holds text or categories. Pass numbers.")
-    values = column.values
-    faults = {"missing": column.missing, "negative": values < 0, "infinite": np.isinf(values)}
-    for fault, rows in faults.items():
-        if rows is not None and rows.any():
-            raise ValueError(
-                f"`weights` is {fault} in {np.count_nonzero(rows):,} of the rows, first at "
-                f"position {rows.argmax():,} (from 0). Give each row a finite weight of 0 or more."
-            )
-    return values
-
-
-def _scaled(weights: Array) -> Floats | None:
-    least, most = float(weights.min()), float(weights.max())
+def weights_differ(least: float, most: float) -> bool:
+    """Check the range of the weights in use, and say whether they matter."""
     if most > least * _WEIGHT_RANGE:
         raise ValueError(
             f"`weights` runs from {least:g} to {most:g}, and the limit is a ratio of "
             f"{_WEIGHT_RANGE:g}. Set negligible weights to zero."
         )
-    if least == most:
+    return least != most
+
+
+def _scaled(weights: Array) -> Floats | None:
+    most = float(weights.max())
+    if not weights_differ(float(weights.min()), most):
         return None
     scaled = weights.astype(np.float64) / most
     return scaled / scaled.mean()
@@ -224,11 +265,13 @@ def _score(name: str, column: Column, rows: Indices, lower: bool, missing: Missi
     return Score(name, values.take(rows), lower, column.levels)
 
 
-def _filled(models: Iterable[Column], rows: Indices, missing: Missing) -> str | None:
-    if missing not in ("worst", "best"):
-        return None
+def count_filled(models: Iterable[Column], rows: Indices) -> int:
+    """Missing scores in the rows used. Only "worst" and "best" leave any."""
     gaps = [column.missing for column in models if column.missing is not None]
-    count = sum(np.count_nonzero(gap.take(rows)) for gap in gaps)
+    return sum(int(np.count_nonzero(gap.take(rows))) for gap in gaps)
+
+
+def filled_sentence(count: int, missing: Missing) -> str | None:
     end = "least" if missing == "worst" else "most"
     return f"Missing scores ({count:,}) rank as the {end} likely to be positive." if count else None
 
