@@ -1,17 +1,27 @@
-"""Confidence bands for curves, from the bootstrap."""
+"""Confidence bands for curves, from the bootstrap.
+
+Resamples never leave the range of the data, so near a curve's ends they agree too well. There the
+bands are widened to what binomial counts allow.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from rocwise._arrays import Floats
+from rocwise._arrays import Bools, Floats
 from rocwise._metrics.trace import precision
+from rocwise._sample.sample import Sample
 from rocwise._uncertainty.design import size_of
 from rocwise._uncertainty.distributions import critical_value, percentile_limits, quantiles
+from rocwise._uncertainty.proportions import proportion_limits
 from rocwise._uncertainty.ranked import Ranked, Resampling, complete
 
 #: Rates at which bands are found, closer together where curves are steep.
 _LEVELS = (1 - np.cos(np.linspace(0, np.pi, 101))) / 2
+
+#: Rows times models times resamples that a picture is worth: about a fifth of a second.
+_BUDGET = 300_000_000
+_FEWEST, _MOST = 128, 2000
 
 
 class Band(NamedTuple):
@@ -20,36 +30,80 @@ class Band(NamedTuple):
     upper: Floats
 
 
+def affordable(sample: Sample, how: Resampling) -> Resampling:
+    """Fewer resamples for large data, whose bands are hardly wider than their curves."""
+    within_budget = _BUDGET // (len(sample) * len(sample.scores))
+    return how._replace(boot_n=min(how.boot_n, _MOST, max(_FEWEST, within_budget)))
+
+
 def roc_bands(ranked: Ranked, how: Resampling, conf_level: float, simultaneous: bool) -> list[Band]:
     """For each model, limits of the sensitivity over the false-positive rate."""
+    size = size_of(ranked.sample)
+    early, late = _unbounded(_LEVELS, size.effective_negatives, conf_level)
+    limits = _sup_t if simultaneous else _pointwise
     observed, replicates = _crossings(ranked, how, _LEVELS, of_fp=True)
-    if not simultaneous:
-        return [Band(_LEVELS, *percentile_limits(tpr, conf_level)) for tpr, _, _ in replicates]
-    # A sup-t band on the arcsine scale. Where the resamples hardly differ, as at the ends of the
-    # curve, the spread is taken to be the binomial one, which is constant on that scale.
-    least = 0.5 / np.sqrt(size_of(ranked.sample).effective_positives)
     bands = []
     for (centre, _, _), (tpr, _, _) in zip(observed, replicates, strict=True):
-        middle, angles = (np.arcsin(np.sqrt(rates.clip(0, 1))) for rates in (centre, tpr))
-        spread = np.maximum(angles.std(axis=1, ddof=1, keepdims=True), least)
-        (reach,) = quantiles((np.abs(angles - middle) / spread).max(axis=0), conf_level)
-        half = max(reach, critical_value(conf_level)) * spread
-        lower, upper = (np.sin((middle + h).clip(0, np.pi / 2))[:, 0] ** 2 for h in (-half, half))
-        # A curve never falls, so neither need its band.
-        rising = np.maximum.accumulate(lower), np.minimum.accumulate(upper[::-1])[::-1]
-        bands.append(Band(_LEVELS, *rising))
+        lower, upper = limits(centre[:, 0], tpr, size.effective_positives, conf_level)
+        lower[early], upper[late] = 0, 1
+        bands.append(Band(_LEVELS, lower, upper))
     return bands
+
+
+def _pointwise(
+    centre: Floats, replicates: Floats, n: float, conf_level: float
+) -> tuple[Floats, Floats]:
+    lower, upper = percentile_limits(replicates, conf_level)
+    least, most = _binomial_limits(centre, n, conf_level)
+    return np.minimum(lower, least), np.maximum(upper, most)
+
+
+def _sup_t(
+    centre: Floats, replicates: Floats, n: float, conf_level: float
+) -> tuple[Floats, Floats]:
+    """A band on the arcsine scale, where the binomial spread is constant and serves as a floor."""
+    middle, angles = np.arcsin(np.sqrt(centre[:, None])), np.arcsin(np.sqrt(replicates))
+    spread = np.maximum(angles.std(axis=1, ddof=1, keepdims=True), 0.5 / np.sqrt(n))
+    (reach,) = quantiles((np.abs(angles - middle) / spread).max(axis=0), conf_level)
+    half = max(reach, critical_value(conf_level)) * spread
+    lower, upper = (np.sin((middle + h).clip(0, np.pi / 2))[:, 0] ** 2 for h in (-half, half))
+    # A curve never falls, so neither need its band.
+    lower, upper = np.maximum.accumulate(lower), np.minimum.accumulate(upper[::-1])[::-1]
+    least, most = _pointwise(centre, replicates, n, conf_level)
+    return np.minimum(lower, least), np.maximum(upper, most)
 
 
 def pr_bands(
     ranked: Ranked, how: Resampling, conf_level: float, prevalence: float | None
 ) -> list[Band]:
-    """For each model, pointwise limits of the precision over the recall."""
-    levels = _LEVELS[1:]
-    return [
-        Band(levels, *percentile_limits(precision(fpr, tpr, prevalence or own), conf_level))
-        for tpr, fpr, own in _crossings(ranked, how, levels, of_fp=False)[1]
-    ]
+    """For each model, pointwise limits of the precision over the recall.
+
+    Without a fixed `prevalence`, each resample has its own.
+    """
+    levels, size = _LEVELS[1:-1], size_of(ranked.sample)
+    early, late = _unbounded(levels, size.effective_positives, conf_level)
+    observed, replicates = _crossings(ranked, how, levels, of_fp=False)
+    bands = []
+    for (_, centre, share), (tpr, fpr, own) in zip(observed, replicates, strict=True):
+        lower, upper = percentile_limits(precision(fpr, tpr, prevalence or own), conf_level)
+        fewest, most_false = _binomial_limits(centre[:, 0], size.effective_negatives, conf_level)
+        fewest[early], most_false[late] = 0, 1
+        most, least = (
+            precision(f, levels, prevalence or share[0, 0]) for f in (fewest, most_false)
+        )
+        bands.append(Band(levels, np.minimum(lower, least), np.maximum(upper, most)))
+    return bands
+
+
+def _unbounded(levels: Floats, n: float, conf_level: float) -> tuple[Bools, Bools]:
+    """The rates of a class whose true threshold may well lie above, or below, all its n rows."""
+    tail = (1 - conf_level) / 2
+    return (1 - levels) ** n > tail, levels**n > tail
+
+
+def _binomial_limits(rates: Floats, n: float, conf_level: float) -> Floats:
+    """(lower and upper, rates)."""
+    return np.transpose([proportion_limits(rate * n, n, "wilson", conf_level) for rate in rates])
 
 
 def _crossings(ranked: Ranked, how: Resampling, levels: Floats, of_fp: bool) -> list[Floats]:

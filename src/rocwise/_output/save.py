@@ -1,0 +1,91 @@
+"""A result as a file, written whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rocwise._options import listing
+from rocwise._output import data
+
+if TYPE_CHECKING:
+    from rocwise._results.base import Result
+
+EXTENSIONS = ".html", ".docx", ".json", ".csv", ".png", ".svg", ".pdf"
+
+Place = str | os.PathLike[str]
+
+
+def save(result: "Result", path: Place) -> None:
+    target = check_destination(path)
+    _write_whole(target, _contents(result, Path(path).suffix.lower()))
+
+
+def check_destination(path: Place, inputs: Iterable[Place] = ()) -> Path:
+    """The file that saving would write, past any links. It must be none of the `inputs`."""
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"`path` is of type {type(path).__name__}. Pass a file's name.")
+    try:
+        target = Path(os.path.realpath(Path(path).expanduser()))
+        fault = _fault(Path(path).suffix, target, inputs)
+    except (OSError, RuntimeError) as error:  # such as a name that is too long
+        fault = f"{getattr(error, 'strerror', None) or error}. Choose another name"
+    if fault:
+        raise ValueError(f"Cannot save to {os.fspath(path)!r}: {fault}.")
+    return target
+
+
+def _fault(extension: str, target: Path, inputs: Iterable[Place]) -> str | None:
+    if target.is_dir():
+        return "it is a folder. Name a file, such as 'report.html'"
+    sources = (Path(source).expanduser() for source in inputs)
+    if target.exists() and any(source.exists() and target.samefile(source) for source in sources):
+        return "it is the input file. Choose another name"
+    if extension.lower() not in EXTENSIONS:
+        found = f"the extension {extension!r} is unknown" if extension else "it has no extension"
+        return f"{found}. Choose from {listing(EXTENSIONS)}"
+    if not target.parent.is_dir():
+        return f"there is no folder {str(target.parent)!r}. Create it first"
+    if os.path.lexists(target) and not target.is_file():
+        return "it is not an ordinary file. Choose another name"
+    if not all(os.access(place, os.W_OK) for place in (target.parent, target) if place.exists()):
+        return "it or its folder is read-only. Choose another place"
+    return None
+
+
+def _contents(result: "Result", extension: str) -> bytes:
+    if extension == ".json":
+        return data.to_json(result._record()).encode()
+    if extension == ".csv":
+        # Without the byte-order mark, Excel reads the file in the machine's legacy encoding.
+        return data.to_csv(result._tables()).encode("utf-8-sig")
+    if extension == ".html":
+        from rocwise._output import html, report
+
+        return html.page(report.build(result, html.IMAGE_KIND)).encode()
+    if extension == ".docx":
+        from rocwise._output import report, word
+
+        return word.document(report.build(result, word.IMAGE_KIND))
+    from rocwise._output.plots import canvas, gallery
+
+    return canvas.render(next(gallery.pictures(result)), extension[1:]).data
+
+
+def _write_whole(target: Path, contents: bytes) -> None:
+    # Not `tempfile`, whose files only their owner may read.
+    temporary = target.with_name(f".rocwise-{secrets.token_hex(8)}.tmp")
+    try:
+        with temporary.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, temporary)
+            file.write(contents)
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(target)) from error
+    finally:
+        temporary.unlink(missing_ok=True)
