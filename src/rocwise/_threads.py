@@ -43,10 +43,13 @@ def map_threads(
             failures.append(failure)
 
     others = [threading.Thread(target=drain, name="rocwise") for _ in range(threads - 1)]
-    for thread in others:
-        thread.start()
+    try:
+        for thread in others:
+            thread.start()
+    except BaseException as failure:  # Those that have started must not go on alone.
+        failures.append(failure)
     drain()
-    for thread in others:
+    for thread in filter(threading.Thread.is_alive, others):
         thread.join()
     if failures:
         raise failures[0]

@@ -57,8 +57,8 @@ def test_score_limits_solve_their_equation():
     deviations *= np.sqrt(counts / (counts - 1))
     df = 2 * np.sum(deviations**2) ** 2 / np.sum(deviations**4)
     for t in row["lower"], row["upper"]:
-        variance = row["std_error"] ** 2 * (t * (1 - t) / (auc * (1 - auc))) ** 1.7
-        variance += 0.01 * (1 / Y.sum() ** 2 + 1 / (~Y).sum() ** 2)
+        variance = row["std_error"] ** 2 * (t * (1 - t) / (auc * (1 - auc))) ** 1.6
+        variance += 0.015 * (1 / Y.sum() ** 2 + 1 / (~Y).sum() ** 2)
         assert abs(auc - t) / variance**0.5 == pytest.approx(stats.t.ppf(0.975, df), rel=1e-6)
 
 

@@ -1,12 +1,12 @@
 """The main job: how good each model is, and whether one beats another."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from rocwise._analyses import global_tests
-from rocwise._analyses.cutoffs import choose_rule, find_cutoffs
+from rocwise._analyses.cutoffs import BEST, choose_rule, find_cutoffs
 from rocwise._metrics.areas import Metric, RocAuc
 from rocwise._metrics.choice import check_prevalence_applies, choose_metrics, choose_partial
 from rocwise._options import (
@@ -21,7 +21,9 @@ from rocwise._options import (
     check_fraction,
 )
 from rocwise._results.area_tables import FOLD_CAVEAT, choose_contrasts
+from rocwise._results.base import Row
 from rocwise._results.comparison import Comparison
+from rocwise._results.cutoffs import Rule
 from rocwise._results.source import Source, source_of
 from rocwise._sample.checks import Checked, Reading, check_sample
 from rocwise._sample.columns import library_of
@@ -128,11 +130,9 @@ def compare(
     >>> result.differences.select("difference", "p_value").row(0)
     (0.4, 0.0794...)
     """
-    conf_level = check_fraction("conf_level", conf_level)
     chosen = choose_metrics(metrics, choose_partial(partial_auc, focus, correct), prevalence)
     rule = choose_rule(threshold, sensitivity, specificity, best_method, best_weights)
-    best = choose_rule(None, None, None, "youden", (1, 0.5))
-    cutoffs = check_flag("cutoffs", cutoffs) or rule != best
+    cutoffs = check_flag("cutoffs", cutoffs) or rule != BEST
     if not cutoffs:
         check_prevalence_applies(chosen, prevalence)
     if check_flag("against_chance", against_chance):
@@ -141,65 +141,105 @@ def compare(
         raise ValueError(f"`fold` cannot go with cut-offs or `against_chance`. {FOLD_CAVEAT}")
     on_cluster = library_of(data) == "dask"
     resampled = _choose_resampled(chosen, method, interval, on_cluster)
-    interval = "score" if interval == "auto" else interval
     how = choose_resampling(boot_n, boot_stratified, seed, threads, client)
-    plan = Plan(chosen, resampled, True, how)
+    job = _Job(
+        Plan(chosen, resampled, True, how),
+        method,
+        "score" if interval == "auto" else interval,
+        check_fraction("conf_level", conf_level),
+        prevalence,
+        reference,
+        margin,
+    )
     reading = Reading(positive, negative, one_vs_rest, lower_is_positive, missing)
-    extras: dict[str, Any] = {"cutoffs": None, "_by_fold": [], "_tests": []}
-
     if on_cluster:
         _refuse_on_cluster(by=by, fold=fold, against_chance=against_chance, cutoffs=cutoffs)
-        from rocwise._distributed import assess_frame, model_names
+        return _on_cluster(job, data, labels, scores, reading, weights, cluster)
+    checked = check_sample(
+        labels, scores, data, reading, weights=weights, cluster=cluster, by=by, fold=fold
+    )
+    return _in_memory(job, checked, rule if cutoffs else None, against_chance)
 
-        contrasts = choose_contrasts(model_names(scores), reference, margin, False)
-        whole, cohort, warnings, traces = assess_frame(
-            data, labels, scores, reading, plan, weights, cluster, prevalence
+
+@dataclass(frozen=True)
+class _Job:
+    """The checked options that apply wherever the data are."""
+
+    plan: Plan
+    method: Method
+    interval: Interval
+    conf_level: float
+    prevalence: float | None
+    reference: str | None
+    margin: float | None
+
+    def result(self, warnings: list[str], drew: bool, **parts: Any) -> Comparison:
+        how = self.plan.how._replace(client=None)
+        return Comparison(
+            warnings=warn(warnings + cautions(parts["_findings"], parts["_source"].names)),
+            conf_level=self.conf_level,
+            method=self.method,
+            interval=self.interval,
+            seed=how.seed,
+            boot_n=how.boot_n if drew else None,
+            _plan=replace(self.plan, how=how),
+            **parts,
         )
-        findings, own = (
-            [whole],
-            whole.size.positives / (whole.size.positives + whole.size.negatives),
-        )
-        source = Source(model_names(scores), prevalence or own, how, stored=traces)
-    else:
-        checked = check_sample(
-            labels, scores, data, reading, weights=weights, cluster=cluster, by=by, fold=fold
-        )
-        sample, cohort, warnings = checked
-        contrasts = choose_contrasts(sample.names, reference, margin, fold is not None)
-        if how.stratified:
-            check_stratified(sample)
-        findings, source = assess_all(sample, plan), source_of(sample, how, prevalence)
-        extras["_by_fold"] = [assess(part, plan, name) for name, _, part in folds_of(sample)]
-        if by is not None and fold is None:
-            extras["_tests"] += global_tests.of_groups(sample, findings[1:], plan)
-        if against_chance:
-            extras["_tests"] += global_tests.of_chance(sample, findings[0], plan)
-        if cutoffs:
-            quiet = Checked(sample, cohort, [])
-            extras["cutoffs"] = find_cutoffs(quiet, rule, prevalence, conf_level, how)
-            warnings += extras["cutoffs"].warnings
-        elif fold is None:
-            overall = Checked(replace(sample, groups=None), cohort, [])
-            extras["_find_cutoffs"] = partial(
-                find_cutoffs, overall, best, prevalence, conf_level, source.how
-            )
-    if fold is None:
-        extras["_tests"][:0] = global_tests.of_models(findings[0], interval == "score")
-    permuted = any(row["method"] == "permutation" for row in extras["_tests"])
-    drew = resampled or permuted or (cutoffs and rule.kind != "threshold")
-    return Comparison(
-        warnings=warn(warnings + cautions(findings, source.names)),
-        conf_level=conf_level,
-        method=method,
-        interval=interval,
-        seed=how.seed,
-        boot_n=how.boot_n if drew else None,
+
+
+def _in_memory(job: _Job, checked: Checked, rule: Rule | None, against_chance: bool) -> Comparison:
+    (sample, cohort, warnings), plan = checked, job.plan
+    contrasts = choose_contrasts(sample.names, job.reference, job.margin, bool(sample.folds))
+    if plan.how.stratified:
+        check_stratified(sample)
+    whole, *groups = assess_all(sample, plan)
+    source = source_of(sample, plan.how, job.prevalence)
+    find = partial(
+        find_cutoffs, prevalence=job.prevalence, conf_level=job.conf_level, how=source.how
+    )
+    tests: list[Row] = []
+    if not sample.folds:
+        tests += global_tests.of_models(whole, job.interval == "score")
+        tests += global_tests.of_groups(sample, groups, plan) if groups else []
+        tests += global_tests.of_chance(sample, whole, plan) if against_chance else []
+    found = find(Checked(sample, cohort, []), rule) if rule else None
+    overall = Checked(replace(sample, groups=None), cohort, [])
+    permuted = any(row["method"] == "permutation" for row in tests)
+    return job.result(
+        [*warnings, *(found.warnings if found else ())],
+        bool(plan.resampled or permuted or (found and found.boot_n)),
+        cutoffs=found,
         _cohort=cohort,
-        _plan=replace(plan, how=how._replace(client=None)),
         _contrasts=contrasts,
-        _findings=findings,
+        _findings=[whole, *groups],
+        _by_fold=[assess(part, plan, name) for name, _, part in folds_of(sample)],
+        _tests=tests,
         _source=source,
-        **extras,
+        _find_cutoffs=None if found or sample.folds else partial(find, overall, BEST),
+    )
+
+
+def _on_cluster(
+    job: _Job, frame: Any, labels: Any, scores: Any, reading: Reading, weights: Any, cluster: Any
+) -> Comparison:
+    from rocwise._distributed import assess_frame, model_names
+
+    names = model_names(scores)
+    contrasts = choose_contrasts(names, job.reference, job.margin, False)
+    whole, cohort, warnings, traces = assess_frame(
+        frame, labels, scores, reading, job.plan, weights, cluster, job.prevalence
+    )
+    how = job.plan.how._replace(client=None)
+    return job.result(
+        warnings,
+        False,
+        cutoffs=None,
+        _cohort=cohort,
+        _contrasts=contrasts,
+        _findings=[whole],
+        _by_fold=[],
+        _tests=list(global_tests.of_models(whole, job.interval == "score")),
+        _source=Source(names, job.prevalence or whole.size.prevalence, how, stored=traces),
     )
 
 

@@ -14,7 +14,7 @@ from rocwise._sample.sample import Sample
 from rocwise._uncertainty.cutoffs import Cut, Line, chosen_cuts, fixed_cut
 from rocwise._uncertainty.design import check_stratified, require_interval, shortfall
 from rocwise._uncertainty.findings import lost_resamples_warning, subgroups
-from rocwise._uncertainty.ranked import Resampling, choose_resampling
+from rocwise._uncertainty.ranked import Resampling, check_replicates_fit, choose_resampling
 from rocwise._warnings import warn
 
 
@@ -102,17 +102,23 @@ def choose_rule(
     return Rule(given[0], required)
 
 
+BEST = choose_rule(None, None, None, "youden", (1, 0.5))
+
+
 def find_cutoffs(
     checked: Checked, rule: Rule, prevalence: float | None, conf_level: float, how: Resampling
 ) -> Cutoffs:
     """The result, with warnings that have not been given yet."""
     sample, cohort, warnings = checked
+    fixed = rule.kind == "threshold"
+    if not fixed:
+        check_replicates_fit(sample, how.boot_n)
     blocks, lost = [], 0
     for group, part in [(None, sample), *subgroups(sample)]:
         reason = shortfall(part)
         if reason:
             cuts = [Cut({"threshold": Line(None)})] * len(part.scores)
-        elif rule.kind == "threshold":
+        elif fixed:
             pairs = zip(part.scores, _thresholds(rule.value, sample.names), strict=True)
             cuts = [fixed_cut(part, score, at, prevalence, conf_level) for score, at in pairs]
         else:
@@ -123,7 +129,6 @@ def find_cutoffs(
             blocks.append(_rows(sample, group, name, cut, reason))
             if cut.rivals and group is None:
                 warnings = [*warnings, _tie_warning(name, cut.rivals)]
-    fixed = rule.kind == "threshold"
     return Cutoffs(
         warnings=(*warnings, *lost_resamples_warning(lost, bool(sample.groups))),
         conf_level=conf_level,

@@ -200,7 +200,7 @@ def _measure_lines(
     conf_level: float,
 ) -> dict[str, Line]:
     """Percentile limits. Where resamples cannot vary, exact binomial ones stand in."""
-    own = prevalence or size.positives / (size.positives + size.negatives)
+    own = prevalence or size.prevalence
     rates = (tpr, size.effective_positives), (fpr, size.effective_negatives)
     of_tpr, of_fpr = (proportion_limits(rate * n, n, "exact", conf_level) for rate, n in rates)
     estimates, exact = measures(tpr, fpr, own), measures(of_tpr, of_fpr[::-1], own)

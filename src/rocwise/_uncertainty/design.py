@@ -33,6 +33,10 @@ class Size:
         return self.n_clusters is None and not self.weighted
 
     @property
+    def prevalence(self) -> float:
+        return self.positives / (self.positives + self.negatives)
+
+    @property
     def n_units(self) -> int:
         return self.n_clusters or self.n_positive + self.n_negative
 

@@ -26,9 +26,7 @@ _NOISE = 1e-13
 
 # Small-sample corrections, chosen by the coverage study. docs/methods.md gives the reasons.
 #: The share of one extreme row in each class that a score interval allows for without seeing it.
-_UNSEEN = 0.01
-#: Degrees of freedom, in multiples of (sum of squares)^2 / (sum of fourth powers).
-_DF_OF_AREA, _DF_OF_DIFFERENCE = 2.0, 3.0
+_UNSEEN = 0.015
 #: A class is rare if it has fewer rows than this, and is outnumbered this many times.
 _RARE_ROWS, _RARE_RATIO = 50, 4
 
@@ -148,11 +146,11 @@ class Evidence:
             centre = min(max(centre, _NOISE), 1 - _NOISE)
         variance = intervals.observed_variance(centre, self.std_error(model) / self.span, unseen)
         second, fourth = self._influence.cov[model, model], self._influence.fourth[model]
-        return centre, variance, self._df(second, fourth, _DF_OF_AREA)
+        return centre, variance, self._df(second, fourth)
 
-    def _df(self, second: float, fourth: float, multiple: float) -> float:
+    def _df(self, second: float, fourth: float) -> float:
         """Satterthwaite's degrees of freedom: few when a few units make up the variance."""
-        return min(self.size.df, multiple * second**2 / fourth) if fourth > 0 else self.size.df
+        return min(self.size.df, 2 * second**2 / fourth) if fourth > 0 else self.size.df
 
     def difference(self, a: int, b: int, *, corrected: bool = False) -> Difference:
         """Model a less model b. `corrected` is for small samples, and for those without spread."""
@@ -168,4 +166,4 @@ class Evidence:
             rare = fewer < _RARE_ROWS and more >= _RARE_RATIO * fewer
             return Difference(value, std_error, fewer - 1 if rare else math.inf)
         second, fourth = self._influence.pair_second[a, b], self._influence.pair_fourth[a, b]
-        return Difference(value, std_error, self._df(second, fourth, _DF_OF_DIFFERENCE))
+        return Difference(value, std_error, self._df(second, fourth))

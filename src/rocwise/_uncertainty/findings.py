@@ -11,7 +11,13 @@ from rocwise._options import listing
 from rocwise._sample.sample import Sample
 from rocwise._uncertainty.design import Size, require_interval, size_of
 from rocwise._uncertainty.evidence import Evidence
-from rocwise._uncertainty.ranked import Ranked, Resampling, complete, shortfall_in_folds
+from rocwise._uncertainty.ranked import (
+    Ranked,
+    Resampling,
+    check_replicates_fit,
+    complete,
+    shortfall_in_folds,
+)
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,8 @@ def subgroups(sample: Sample) -> Iterator[tuple[Any, Sample]]:
 def assess_all(sample: Sample, plan: Plan) -> list[Finding]:
     """The whole sample's finding, then each subgroup's."""
     require_interval(shortfall_in_folds(sample))
+    if plan.resampled:
+        check_replicates_fit(sample, plan.how.boot_n)
     return [assess(part, plan, group) for group, part in [(None, sample), *subgroups(sample)]]
 
 

@@ -15,7 +15,7 @@ Limits = tuple[float, float]
 Variance = Callable[[Any], Any]
 
 #: Towards 0 and 1, an area's variance falls about as this power of t (1 - t).
-_SHAPE = 1.7
+_SHAPE = 1.6
 
 
 def wald(estimate: float, half_width: float, least: float = 0.0, most: float = 1.0) -> Limits:

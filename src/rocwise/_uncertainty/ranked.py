@@ -1,5 +1,6 @@
 """A sample with its models ranked: the source of estimates, influence values and replicates."""
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
     from rocwise._resampling.sweep import Walk
 
 
+MAX_REPLICATES = 60_000_000
+
+
 class Resampling(NamedTuple):
     boot_n: int
     stratified: bool
@@ -37,6 +41,16 @@ def choose_resampling(
     return Resampling(
         check_boot_n(boot_n), stratified, check_seed(seed), check_threads(threads), client
     )
+
+
+def check_replicates_fit(sample: Sample, boot_n: int) -> None:
+    parts = [1 + len(by.levels) for by in (sample.groups, sample.folds) if by]
+    count = boot_n * len(sample.scores) * math.prod(parts)
+    if count > MAX_REPLICATES:
+        raise ValueError(
+            f"`boot_n` times the models, subgroups and folds makes {count:,} replicates to keep, "
+            f"and the limit is {MAX_REPLICATES:,}. Lower `boot_n`, or take fewer at a time."
+        )
 
 
 class _Part(NamedTuple):
