@@ -24,7 +24,8 @@ class Progress:
         if now < self._due:
             return
         self._due = now + _REDRAW_SECONDS
-        if sys.stderr and (sys.stderr.isatty() or type(sys.stderr).__module__.startswith("ipyk")):
+        in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
+        if in_notebook or (sys.stderr and sys.stderr.isatty()):
             share = self._done / self._total
             bar = ("#" * round(share * _WIDTH)).ljust(_WIDTH, "-")
             left = (now - self._started) * (1 - share) / share

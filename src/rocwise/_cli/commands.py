@@ -253,11 +253,11 @@ def demo(*, write_data: Path | None = None, output: Output = _OUTPUT) -> None:
         Only copy the data to this CSV file.
     """
     if write_data:
-        from rocwise._output.save import write_whole
+        from rocwise._output.save import check_destination, write_whole
 
         if write_data.exists() and write_data.read_bytes() != _DEMO.read_bytes():
             raise ValueError(f"{str(write_data)!r} exists. Give `write_data` a new file's name.")
-        write_whole(write_data, _DEMO.read_bytes())
+        write_whole(check_destination(write_data), _DEMO.read_bytes())
         return
     console.tell(
         [

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _TESTED = ["std_error", "lower", "upper", "p_value", "p_adjusted", "method", "df"]
 _TEST_COLUMNS = ["test", "metric", "model", "statistic", "df", "p_value", "method"]
+_INTERVAL_TITLES = {"wald": "Wald", "bca": "BCa"}
 _TEST_SENTENCES = {
     "models equal": "That all models are equal was tested by a Wald test of their differences.",
     "groups equal": "That the subgroups are equal was tested by a score test of heterogeneity.",
@@ -155,7 +156,7 @@ class Comparison(CohortResult):
         rows, level = self._tables(), self.conf_level
         overall, grouped = _apart(rows["estimates"])
         differences, within = _apart(rows["differences"])
-        caption = f"Areas, with {self.interval} intervals"
+        caption = f"Areas, with {_INTERVAL_TITLES.get(self.interval, self.interval)} intervals"
         tables: list[Table] = [
             area_tables.estimates_table(caption, overall, level, False),
             area_tables.differences_table("Paired differences", differences, level),

@@ -36,6 +36,7 @@ MEASURE_TITLES = {
     "apparent_prevalence": "Apparent prevalence",
 }
 COUNTS = "tp", "fp", "fn", "tn"
+_MODELS_ACROSS = 3
 
 
 @dataclass(frozen=True)
@@ -96,36 +97,43 @@ class Cutoffs(CohortResult):
         return f"{sign} {row.get('category') or _threshold_text(row['estimate'])}"
 
     def _shown(self) -> list[Table]:
-        words = ["Group", "Model", "Positive if", "Measure", "Method"]
-        counts, measures = [], []
-        for block in self._blocks:
-            first = block["threshold"]
-            start = {"Group": group_text(first), "Model": first["model"]}
-            cells = {
+        counts = [
+            {
+                "Group": group_text(block["threshold"]),
+                "Model": block["threshold"]["model"],
+                "Positive if": self._condition(block["threshold"]),
+            }
+            | {
                 name.upper(): count_text(block[name]["estimate"])
                 for name in COUNTS
                 if name in block
             }
-            counts.append({**start, "Positive if": self._condition(first), **cells})
-            for name, row in block.items():
-                if name not in COUNTS and row["estimate"] is not None and not row.get("category"):
-                    measures.append({**start, **self._measure(name, row)})
+            for block in self._blocks
+        ]
+        caption = f"Cut-offs, {self._rule_text()}, with their 2x2 tables"
+        firsts = range(0, len(self._source.names), _MODELS_ACROSS)
         return [
-            table(f"Cut-offs, {self._rule_text()}, with their 2x2 tables", counts, words),
-            table("Accuracy at the cut-offs", measures, words),
+            table(caption, counts, ["Group", "Model", "Positive if"]),
+            *(self._accuracy(slice(first, first + _MODELS_ACROSS)) for first in firsts),
         ]
 
-    def _measure(self, name: str, row: Row) -> dict[str, str]:
-        estimate, limits = number(row["estimate"], 3), span(row["lower"], row["upper"], 3)
-        if name == "threshold":
-            estimate = _threshold_text(row["estimate"])
-            limits = limits and " to ".join(f"{row[end]:.6g}" for end in ("lower", "upper"))
-        return {
-            "Measure": MEASURE_TITLES[name],
-            "Estimate": estimate,
-            f"{level_text(self.conf_level)} CI": limits,
-            "Method": row["method"] or "",
-        }
+    def _accuracy(self, models: slice) -> Table:
+        """A row for each measure, and a column for each of a few models."""
+        names, rows = self._source.names, []
+        for start in range(0, len(self._blocks), len(names)):
+            blocks = self._blocks[start : start + len(names)][models]
+            for measure in MEASURE_TITLES:
+                lines = [block[measure] for block in blocks if measure in block]
+                if lines and lines[0]["estimate"] is not None:
+                    kinds = " or ".join(dict.fromkeys(filter(None, (r["method"] for r in lines))))
+                    title = [group_text(lines[0])] * ("group" in lines[0]) + [
+                        MEASURE_TITLES[measure]
+                    ]
+                    rows.append([*title, *map(_cell, lines), kinds])
+        start_of_header = ["Group"] * ("group" in self._blocks[0]["threshold"]) + ["Measure"]
+        numeric = [False] * len(start_of_header) + [True] * len(names[models]) + [False]
+        caption = f"Accuracy at the cut-offs ({level_text(self.conf_level)} CI)"
+        return Table(caption, [*start_of_header, *names[models], "Method"], rows, numeric)
 
     def _notes(self) -> list[str]:
         notes = []
@@ -190,6 +198,18 @@ class Cutoffs(CohortResult):
         from rocwise._output import plots
 
         return plots.cutoffs(self, kind, ax=ax, model=model)
+
+
+def _cell(row: Row) -> str:
+    estimate, limits = number(row["estimate"], 3), span(row["lower"], row["upper"], 3)
+    if row.get("category"):
+        return row["category"]
+    if row["measure"] == "threshold":
+        estimate, limits = (
+            f"{row['estimate']:.6g}",
+            limits and f"{row['lower']:.4g} to {row['upper']:.4g}",
+        )
+    return f"{estimate} ({limits})" if limits else estimate
 
 
 def _threshold_text(threshold: float) -> str:

@@ -137,7 +137,7 @@ def chosen_cuts(
         counts = _counts(sample, counted.tp[at[0]], counted.fp[at[0]])
         lines |= {name: Line(count) for name, count in counts.items()}
         lines |= _measure_lines(tpr, fpr, replicates, size, aim, prevalence, conf_level)
-        lines |= choice.optimism(at[:1], replicates, conf_level)
+        lines |= choice.optimism(tpr - fpr, replicates, conf_level)
         if not isinstance(aim, Criterion):
             real_tpr, real_fpr = choice.rates_at(at)
             lines["sensitivity_at_threshold"] = Line(float(real_tpr[0]))
@@ -175,9 +175,8 @@ class _Choice:
             lower, upper = sorted(side[0] for side in self.counted.neighbours(at))
         return Line(estimate, min(estimate, float(lower)), max(estimate, float(upper)), "bootstrap")
 
-    def optimism(self, at: Indices, replicates: Any, conf_level: float) -> dict[str, Line]:
+    def optimism(self, apparent: float, replicates: Any, conf_level: float) -> dict[str, Line]:
         """Of Youden's J: how much better a resample's cut-off does there than on the data."""
-        apparent = float(np.subtract(*self.rates_at(at))[0])
         on_data = np.subtract(*self.rates_at(self.point_of(replicates.step)))
         excess = replicates.corner_tpr - replicates.corner_fpr - on_data
         optimism = float(excess.mean())
