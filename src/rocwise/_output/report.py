@@ -83,7 +83,10 @@ def printable_table(table: Table) -> Table:
 
 
 def group_starts(table: Table) -> set[int]:
-    """The rows to set off from the one above: where a first column with repeats changes."""
-    firsts = [row[0] for row in table.rows]
-    starts = {row for row in range(1, len(firsts)) if firsts[row] != firsts[row - 1]}
-    return starts if len(starts) < len(firsts) - 1 else set()
+    """The rows to set off from the one above: where the first columns end a run of repeats."""
+    for depth in (2, 1):
+        keys = [row[:depth] for row in table.rows]
+        starts = {row for row in range(1, len(keys)) if keys[row] != keys[row - 1]}
+        if 2 * len(starts) < len(keys):
+            return starts
+    return set()

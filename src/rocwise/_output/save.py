@@ -20,7 +20,7 @@ Place = str | os.PathLike[str]
 
 def save(result: "Result", path: Place) -> None:
     target = check_destination(path)
-    _write_whole(target, _contents(result, Path(path).suffix.lower()))
+    write_whole(target, _contents(result, Path(path).suffix.lower()))
 
 
 def check_destination(path: Place, inputs: Iterable[Place] = ()) -> Path:
@@ -74,7 +74,8 @@ def _contents(result: "Result", extension: str) -> bytes:
     return canvas.render(next(gallery.pictures(result)), extension[1:]).data
 
 
-def _write_whole(target: Path, contents: bytes) -> None:
+def write_whole(target: Path, contents: bytes) -> None:
+    """Write beside the target, then rename, so that a failure leaves what was there."""
     # Not `tempfile`, whose files only their owner may read.
     temporary = target.with_name(f".rocwise-{secrets.token_hex(8)}.tmp")
     try:

@@ -98,8 +98,8 @@ def _add_tables(paper: Document, tables: Sequence[Table]) -> None:
 
 
 def _add_figure(paper: Document, figure: Figure) -> None:
-    # Slightly under full size, so that two square figures share a page.
-    scale = min(0.88, _TEXT_WIDTH.inches / figure.width, _TALLEST.inches / figure.height)
+    # Under full size, so that the lettering matches the tables' and figures share pages.
+    scale = min(0.85, _TEXT_WIDTH.inches / figure.width, _TALLEST.inches / figure.height)
     paragraph = paper.add_paragraph()
     paragraph.paragraph_format.keep_with_next = True
     paragraph.paragraph_format.space_before = Pt(14)

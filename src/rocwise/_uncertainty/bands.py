@@ -85,12 +85,11 @@ def pr_bands(
     observed, replicates = _crossings(ranked, how, levels, of_fp=False)
     bands = []
     for (_, centre, share), (tpr, fpr, own) in zip(observed, replicates, strict=True):
-        lower, upper = percentile_limits(precision(fpr, tpr, prevalence or own), conf_level)
-        fewest, most_false = _binomial_limits(centre[:, 0], size.effective_negatives, conf_level)
-        fewest[early], most_false[late] = 0, 1
-        most, least = (
-            precision(f, levels, prevalence or share[0, 0]) for f in (fewest, most_false)
-        )
+        worst, best = np.where(late[:, None], 1.0, fpr), np.where(early[:, None], 0.0, fpr)
+        lower, _ = percentile_limits(precision(worst, tpr, prevalence or own), conf_level)
+        _, upper = percentile_limits(precision(best, tpr, prevalence or own), conf_level)
+        of_fpr = _binomial_limits(centre[:, 0], size.effective_negatives, conf_level)
+        most, least = precision(of_fpr, levels, prevalence or share[0, 0])
         bands.append(Band(levels, np.minimum(lower, least), np.maximum(upper, most)))
     return bands
 

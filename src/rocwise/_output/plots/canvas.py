@@ -38,7 +38,7 @@ def show(picture: Picture, ax: Axes | None) -> Axes:
     if ax is None:
         from matplotlib import pyplot
 
-        figure = pyplot.figure(layout="none")
+        figure = pyplot.figure()
         ax = _fitted(picture, figure)
         # From here on the layout makes room for whatever the user adds, such as a title.
         figure.set_layout_engine("constrained")
@@ -51,7 +51,7 @@ def show(picture: Picture, ax: Axes | None) -> Axes:
 
 def render(picture: Picture, kind: str) -> Image:
     """As "png", "svg" or "pdf". Without pyplot, which keeps figures and is not for threads."""
-    figure, file = Figure(layout="none"), io.BytesIO()
+    figure, file = Figure(), io.BytesIO()
     _fitted(picture, figure)
     figure.savefig(file, format=kind, dpi=_DPI, metadata=_UNDATED.get(kind))
     data = _numbered_ids(file.getvalue()) if kind == "svg" else file.getvalue()
@@ -60,6 +60,7 @@ def render(picture: Picture, kind: str) -> Image:
 
 def _fitted(picture: Picture, figure: Figure) -> Axes:
     """Draw at the picture's own size, then grow the figure, so that no name squeezes the axes."""
+    figure.set_layout_engine("none")
     figure.set_size_inches(picture.size)
     ax = figure.add_subplot()
     ax.set_position((0, 0, 1, 1))

@@ -94,7 +94,7 @@ class Chart:
         first = len(lines)
         for index, curve in enumerate(self.curves, first):
             lines.append(self._draw_curve(ax, curve, index))
-        opacity = min(0.18, 0.4 / len(self.curves))
+        opacity = min(0.18, max(0.03, 0.42 / len(self.curves)))
         for index, band in enumerate(self.bands, first):
             ax.fill_between(*band, color=style.colour(index), alpha=opacity, linewidth=0)
 
@@ -106,7 +106,7 @@ class Chart:
             style.dress(ax, "Recall (sensitivity)", "Precision (positive predictive value)")
             label = f"Baseline (prevalence {self.prevalence:.3g})"
             keys = [*ax.plot([0, 1], [self.prevalence] * 2, label=label, **style.GUIDE)]
-            corners = ["lower left", "upper right"]
+            corners = ["lower left", "lower center", "lower right", "upper right"]
         if self.bands:
             tint = style.colour(first) if len(self.curves) == 1 else style.GREY
             keys.append(Patch(color=tint, alpha=0.22, linewidth=0, label=self.band_label))

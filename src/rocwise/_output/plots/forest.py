@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,9 @@ _MOST_NAMED = 56
 _MOST_VECTORS = 1500
 _BINS = 36
 
+#: Vertical lines by legend label: the first is dotted, and the others dashed.
+Guides = Sequence[tuple[str, Sequence[float]]]
+
 
 class Entry(NamedTuple):
     label: str
@@ -28,9 +32,9 @@ class Entry(NamedTuple):
     upper: float | None
     #: The index of its colour.
     hue: int = 0
+    baseline: float | None = None
     #: Whether it sums up the rows under it.
     overall: bool = False
-    baseline: float | None = None
     #: Drawn as a histogram over the interval.
     replicates: Floats | None = None
 
@@ -46,9 +50,10 @@ class Forest:
     x_label: str
     #: Of the column of numbers.
     heading: str
-    #: Vertical lines by legend label: the first is dotted, and the others dashed.
-    guides: Sequence[tuple[str, Sequence[float]]] = ()
+    guides: Guides = ()
     x_range: tuple[float, float] | None = None
+    #: Of the column of names.
+    names_heading: str = ""
 
     @property
     def _n_rows(self) -> int:
@@ -107,13 +112,18 @@ class Forest:
         ).T
         look: dict[str, Any] = {"color": style.colour(first.hue), "zorder": 3 + first.overall}
         look["rasterized"] = self._n_rows > _MOST_VECTORS
-        bold = self._named or first.overall
-        ax.hlines(y, lower, upper, linewidth=1.4 if bold else 0.5, alpha=1 if bold else 0.4, **look)
-        shape = "D" if first.overall else "o"
-        ax.plot(estimate, y, shape, markersize=4.5 if bold else 1.5, markeredgewidth=0, **look)
+        if self._named or first.overall:
+            look |= {} if self._named else {"color": "black"}
+            ax.hlines(y, lower, upper, linewidth=1.4, **look)
+            shape, size = ("D", 5.5) if first.overall else ("o", 4.5)
+        else:
+            ax.hlines(y, lower, upper, linewidth=min(1, 400 / self._n_rows), alpha=0.4, **look)
+            shape, size = "o", 1.8
+        ax.plot(estimate, y, shape, markersize=size, markeredgewidth=0, **look)
 
     def _draw_guides(self, ax: Axes, placed: Sequence[tuple[int, Entry]]) -> list[Artist]:
         keys: list[Artist] = []
+        look: dict[str, Any]
         for index, (label, places) in enumerate(self.guides):
             look = style.GUIDE | ({"linestyle": (0, (5, 2))} if index else {})
             for place in places:
@@ -142,12 +152,13 @@ class Forest:
                 place = ax.get_yaxis_transform()
                 ax.annotate(numbers, (1, y), (8, 0), place, va="center", **beside)
             literal(tick)
-        ax.annotate(self.heading, (1, 1), (8, 2), "axes fraction", fontweight="bold", **beside)
+        ax.annotate(self.names_heading, (0, 1), (-3.5, 2), "axes fraction", ha="right", **beside)
+        ax.annotate(self.heading, (1, 1), (8, 2), "axes fraction", **beside)
 
     def _name_sections(self, ax: Axes, rows: Sequence[tuple[str, Entry | None]]) -> None:
         starts = [y for y, (_, entry) in enumerate(rows) if entry is None]
         starts = starts if len(starts) <= _MOST_NAMED else []
-        middles = np.convolve([*starts, len(rows)], [0.5, 0.5], "valid") if starts else []
+        middles = [(top + bottom) / 2 for top, bottom in pairwise([*starts, len(rows)])]
         ax.set_yticks(middles, [rows[y][0] for y in starts])
         for tick in ax.get_yticklabels():
             literal(tick)

@@ -38,6 +38,8 @@ def literal(text: Text) -> None:
     own = _letters(font_manager.findfont(text.get_fontproperties()))
     families = {c: _family_with(c) for c in dict.fromkeys(words) if ord(c) not in own and c != "\n"}
     fallbacks = dict.fromkeys(family for family in families.values() if family)
+    if fallbacks:
+        text.set_fontweight("normal")  # They were chosen at this weight, and may have no other.
     text.set_fontfamily([*text.get_fontfamily(), *sorted(fallbacks, key=_preference)])
     text.set_text("".join(c if families.get(c, True) else ascii(c)[1:-1] for c in words))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import cycle
 from typing import TYPE_CHECKING, Any, Literal
 
 from rocwise._metrics.areas import Metric, PartialAuc, PrecisionMetric
@@ -9,7 +10,7 @@ from rocwise._options import MetricName, check_choice, listing
 from rocwise._output.plots import of_cutoffs
 from rocwise._output.plots.canvas import Picture
 from rocwise._output.plots.curves import BandKind, Chart, Curve, check_band
-from rocwise._output.plots.forest import Entry, Forest
+from rocwise._output.plots.forest import Entry, Forest, Guides
 from rocwise._output.plots.lettering import short, with_limits
 from rocwise._output.summary import METRIC_TITLES, level_text
 
@@ -106,7 +107,7 @@ class AreaPictures:
         remarks: tuple[str, ...] = ()
         if cutoffs:
             heading = f"Model and cut-off: {heading}".removesuffix(": ")
-            remarks = (f"Markers are the cut-offs, {cutoffs._rule_text()}.",)
+            remarks = (of_cutoffs.mark_remark(cutoffs),)
         partial = next((metric for metric in metrics if isinstance(metric, PartialAuc)), None)
         chart = Chart(kind, curves, source.prevalence, heading, partial, remarks=remarks)
         if band and source.ranked:
@@ -116,8 +117,7 @@ class AreaPictures:
     @property
     def _restated(self) -> float | None:
         """The prevalence, if it is the user's and not the sample's."""
-        size = self._result._findings[0].size
-        own = size.positives / (size.positives + size.negatives)
+        own = self._result._findings[0].size.prevalence
         return None if self._source.prevalence == own else self._source.prevalence
 
     def forest(self, metric: Metric) -> Picture:
@@ -127,14 +127,14 @@ class AreaPictures:
             for evidence in finding.evidence
             if evidence.metric == metric and finding.size.n_positive and finding.size.n_negative
         }
-        rows = self._rows("estimates", metric)
+        rows, hues = self._rows("estimates", metric), cycle(range(len(self._source.names)))
         entries = [
-            Entry(short(row["model"]), *_numbers(row, "estimate"), baseline=baselines.get(group))
-            for row in rows
+            Entry(short(row["model"]), *_numbers(row, "estimate"), hue, baselines.get(group))
+            for row, hue in zip(rows, hues, strict=False)
             for group in [row.get("group")]
         ]
         title = METRIC_TITLES[metric.name]
-        forest = Forest(self._sections(entries, True), title, f"Estimate ({self._level} CI)")
+        forest = self._forest(entries, title, f"Estimate ({self._level} CI)")
         return forest.picture(f"{title}{self._by}, with {self._level} confidence intervals.")
 
     @property
@@ -156,11 +156,11 @@ class AreaPictures:
         if margin := rows[0].get("margin"):
             guides.append((f"Margin (±{margin:g})", [-margin, margin]))
         title = f"Difference in {METRIC_TITLES[metric.name]}"
-        heading = f"Difference ({self._level} CI)"
-        return Forest(self._sections(entries, False), title, heading, guides).picture(
-            f"{title}{self._by}, with {self._level} confidence intervals that are not adjusted "
-            "for multiple comparisons."
-        )
+        heading, caption = "Difference", title + self._by
+        if self.has_differences:
+            heading += f" ({self._level} CI)"
+            caption += f", with unadjusted {self._level} confidence intervals"
+        return self._forest(entries, title, heading, guides).picture(f"{caption}.")
 
     def distribution(self, metric: Metric) -> Picture:
         evidence = self._result._findings[0].evidence[self.metrics.index(metric)]
@@ -181,19 +181,20 @@ class AreaPictures:
     def _by(self) -> str:
         return " overall and by subgroup (positive/negative rows)" * bool(self._result._key)
 
-    def _sections(self, entries: list[Entry], coloured: bool) -> list[tuple[str, list[Entry]]]:
+    def _forest(
+        self, entries: list[Entry], title: str, heading: str, guides: Guides = ()
+    ) -> Forest:
         """From each group's entries in turn, to a section for each model or pair of models."""
         findings = self._result._findings
         count = len(entries) // len(findings)
-        entries = [e._replace(hue=i % count if coloured else 0) for i, e in enumerate(entries)]
         if len(findings) == 1:
-            return [("", entries)]
+            return Forest([("", entries)], title, heading, guides)
         labels = [
             f"{'Overall' if f.group is None else short(f.group, 32)} "
             f"({f.size.n_positive:,}/{f.size.n_negative:,})"
             for f in findings
         ]
-        return [
+        sections = [
             (
                 entries[start].label,
                 [
@@ -203,6 +204,7 @@ class AreaPictures:
             )
             for start in range(count)
         ]
+        return Forest(sections, title, heading, guides, names_heading="Group (pos./neg.)")
 
 
 def _numbers(row: Row, value: str) -> tuple[Any, Any, Any]:

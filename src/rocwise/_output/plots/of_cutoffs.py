@@ -33,11 +33,11 @@ def picture(result: "Cutoffs", kind: str, model: str | None) -> Picture:
         label = f"{short(source.names[index])} {condition(result, index)}"
         label += f": {place.tpr:.3f}, {1 - place.fpr:.3f}"
         curves.append(Curve(label, source.traces[index], place))
-    level = level_text(result.conf_level)
-    remark = (
-        f"Markers are the cut-offs, {result._rule_text()}, and crosses their {level} intervals."
-    )
-    heading = f"Cut-off: sensitivity, specificity (cross: {level} CI)"
+    heading, remark = "Cut-off: sensitivity, specificity", mark_remark(result)
+    if place.fpr_limits:
+        level = level_text(result.conf_level)
+        heading += f" (cross: {level} CI)"
+        remark += f" Crosses are their {level} confidence intervals."
     return Chart("roc", curves, source.prevalence, heading, remarks=(remark,)).picture()
 
 
@@ -60,12 +60,22 @@ def condition(result: "Cutoffs", model: int) -> str:
 
 def mark(result: "Cutoffs", model: int, crossed: bool = False) -> Mark:
     block = _block(result, model)
+    if "sensitivity_at_threshold" in block:
+        # The measures with limits are interpolated, so they belong to no real threshold.
+        real = (
+            block[f"{name}_at_threshold"]["estimate"] for name in ("specificity", "sensitivity")
+        )
+        return Mark(1 - next(real), next(real))
     sensitivity, specificity = block["sensitivity"], block["specificity"]
     place = Mark(1 - specificity["estimate"], sensitivity["estimate"])
     if not crossed:
         return place
     fpr_limits = 1 - specificity["upper"], 1 - specificity["lower"]
     return place._replace(fpr_limits=fpr_limits, tpr_limits=_limits(sensitivity))
+
+
+def mark_remark(result: "Cutoffs") -> str:
+    return f"Markers are the cut-offs, {result._rule_text()}."
 
 
 def by_threshold(source: "Source", model: int, cutoffs: "Cutoffs | None") -> Picture:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.legend import Legend
@@ -22,7 +21,7 @@ UNIT = -0.015, 1.015
 # Okabe and Ito's colours, less the yellow. Dashes and markers tell models apart in grey. Seven
 # colours and eight dashes make 56 different lines.
 _COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#333333"
-_DASHES = (), (4, 1.2), (1, 1), (5, 1, 1, 1), (8, 2), (2, 2), (4, 1, 1, 1, 1, 1), (8, 1, 3, 1)
+_DASHES = (), (4, 1.2), (5, 1, 1, 1), (1, 0.8), (8, 2), (2, 2), (4, 1, 1, 1, 1, 1), (8, 1, 3, 1)
 _MARKERS = "os^DvPX"
 
 #: Inches from the axes down to a legend that clears the ticks and the label.
@@ -56,9 +55,9 @@ def dress(ax: Axes, x_label: str, y_label: str = "") -> None:
 
 
 def legend(
-    ax: Axes, handles: Sequence[Artist], title: str = "", corners: Sequence[str] = ()
+    ax: Axes, handles: Sequence[Artist], title: str = "", corners: Sequence[Any] = ()
 ) -> None:
-    """In the first of `corners` where it hides no curve, or else under the axes."""
+    """In the first of `corners` where it hides no curve or band, or else under the axes."""
     key = ax.legend(
         handles,
         [str(handle.get_label()) for handle in handles],
@@ -88,10 +87,12 @@ def _is_clear(ax: Axes, key: Legend) -> bool:
     box = key.get_window_extent()
     if box.width > ax.bbox.width or box.height > ax.bbox.height / 2:
         return False
+    shapes = [(drawn, drawn.get_path()) for drawn in ax.lines]
+    areas = [(drawn, path) for drawn in ax.collections for path in drawn.get_paths()]
     return not any(
-        drawn.get_transform().transform_path(drawn.get_path()).intersects_bbox(box, filled=False)
-        for drawn in ax.lines
-        if np.size(drawn.get_xdata())
+        drawn.get_transform().transform_path(path).intersects_bbox(box, filled)
+        for paths, filled in ((shapes, False), (areas, True))
+        for drawn, path in paths
     )
 
 

@@ -39,13 +39,14 @@ def sign(score: Score) -> str:
 def picture(score: Score, points: Points, cut: Cut | None = None) -> Picture:
     rates = np.array([points.tp / points.tp[-1], 1 - points.fp / points.fp[-1]])
     caption = f"Sensitivity and specificity of {score.name} at each threshold."
+    caption += " The dotted line is its cut-off." * bool(cut and abs(cut.threshold) <= _LARGEST)
     if score.levels is None:
         x, rates = _steps(points.scores.astype(np.float64), rates, score.lower_is_positive)
     else:
         # A category that no row has makes the same table as the next one that is called positive.
         x = np.arange(1.0, len(score.levels) + 1)
         rates = rates[:, points.at(x - 1)]
-    return Picture(partial(_draw, score, x, rates, cut), (4.4, 3.0), caption)
+    return Picture(partial(_draw, score, x, rates, cut), (4.0, 2.5), caption)
 
 
 def _steps(scores: Floats, rates: Floats, lower: bool) -> tuple[Floats, Floats]:
@@ -61,29 +62,40 @@ def _steps(scores: Floats, rates: Floats, lower: bool) -> tuple[Floats, Floats]:
 
 
 def _draw(score: Score, x: Floats, rates: Floats, cut: Cut | None, ax: Axes) -> None:
+    style.dress(ax, f"Positive if {short(score.name)} {sign(score)} threshold", "Proportion")
+    if score.levels is None:
+        # The first and the last rates hold beyond the scores, out to the axis's ends.
+        ends = _scale(ax, x)[:: 1 if score.lower_is_positive else -1]
+        x, rates = np.r_[ends[0], x[1:], ends[1]], np.c_[rates, rates[:, -1]]
+    else:
+        _name_categories(ax, x, [short(level, 20) for level in score.levels])
     keys: list[Artist] = []
     for index, (name, y) in enumerate(zip(("Sensitivity", "Specificity"), rates, strict=True)):
         look = {"drawstyle": "steps-post"} if score.levels is None else style.marker(index)
         keys += ax.plot(x, y, label=name, **style.line(index), **look)
-    style.dress(ax, f"Positive if {short(score.name)} {sign(score)} threshold", "Proportion")
     ax.set_ylim(style.UNIT)
+    if cut and abs(cut.threshold) <= _LARGEST:
+        keys.append(ax.axvline(cut.threshold, label=cut.label, **style.GUIDE | {"linewidth": 1.2}))
+        if cut.limits:
+            left, right = np.clip(cut.limits, x.min(), x.max())
+            shade = ax.axvspan(left, right, color=style.GREY, alpha=0.13, linewidth=0)
+            shade.set_label(cut.limits_label)
+            keys.append(shade)
+    style.legend(ax, keys, corners=["center right", "center left", "lower center", "upper center"])
+
+
+def _scale(ax: Axes, x: Floats) -> tuple[float, float]:
+    """Set up the axis of numeric thresholds, and return its ends."""
     low, middle, high = np.quantile(x, [0, 0.5, 1])
-    if score.levels is not None:
-        _name_categories(ax, x, [short(level, 20) for level in score.levels])
-    elif low > 0 and high > 1 and high - middle > _SKEW * (middle - low) and high > 10 * low:
+    if low > 0 and high > max(1, 10 * low) and high - middle > _SKEW * (middle - low):
         ax.set_xscale("log")
         ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 1e3 * low else (1,)))
         # The default labels are mathtext, whose parser is not safe in threads.
         ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
         ax.xaxis.set_minor_formatter(NullFormatter())
-    if cut and abs(cut.threshold) <= _LARGEST:
-        keys.append(ax.axvline(cut.threshold, label=cut.label, **style.GUIDE | {"linewidth": 1.2}))
-        if cut.limits:
-            left, right = np.clip(cut.limits, low, high)
-            shade = ax.axvspan(left, right, color=style.GREY, alpha=0.13, linewidth=0)
-            shade.set_label(cut.limits_label)
-            keys.append(shade)
-    style.legend(ax, keys, corners=["center right", "center left", "lower center", "upper center"])
+        return ax.set_xlim(low / 1.2, high * 1.2)
+    margin = 0.04 * (high - low) or max(0.5, abs(low) / 2)
+    return ax.set_xlim(low - margin, high + margin)
 
 
 def _name_categories(ax: Axes, x: Floats, names: list[str]) -> None:
