@@ -1,0 +1,109 @@
+"""The rows in use, regrouped into blocks of equal size whatever the user's partitions are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import dask.config
+import numpy as np
+from dask.delayed import delayed
+
+from rocwise._arrays import Array, Floats
+from rocwise._distributed.request import Request
+from rocwise._distributed.scales import Scale, take
+from rocwise._distributed.survey import Survey
+from rocwise._options import check_integer
+from rocwise._ranking.sort import Keys
+from rocwise._sample.checks import MAX_ROWS, select_rows
+from rocwise._sample.labels import Classes
+
+_SETTING = "rocwise.block-rows"
+#: Numbers in a block: for each row and model a key, a place, and an influence value a metric.
+_NUMBERS = 8_000_000
+
+
+class Rows(NamedTuple):
+    """Rows of one class."""
+
+    #: For each model.
+    keys: list[Keys]
+    #: Shares of the greatest weight. None where all are equal.
+    weights: Floats | None
+    #: Each row's cluster: numbers, or Python objects.
+    clusters: Array | None
+
+
+#: The negatives and the positives.
+Block = tuple[Rows, Rows]
+
+
+def choose_block_rows(n_models: int, n_metrics: int) -> int:
+    default = _NUMBERS // (n_models * (n_metrics + 2))
+    return check_integer(_SETTING, dask.config.get(_SETTING, default), 1, MAX_ROWS)
+
+
+def make_blocks(request: Request, found: Survey, block_rows: int) -> list[Any]:
+    """Delayed blocks. Small partitions are joined, and one above twice the size is cut up."""
+    reader = _Reader(request, found.classes, found.scales, found.heaviest)
+    read = delayed(reader.read_block, pure=False)
+    groups: list[list[tuple[Any, int, int]]] = []
+    room = 0
+    for partition, size in zip(found.partitions, found.sizes, strict=True):
+        n_pieces = -(-size // block_rows) if size > 2 * block_rows else min(size, 1)
+        for piece in range(n_pieces):
+            if size // n_pieces > room:
+                groups.append([])
+                room = block_rows
+            groups[-1].append((partition, piece, n_pieces))
+            room -= size // n_pieces
+    return [read(group) for group in groups]
+
+
+def join_ids(pieces: Sequence[Array]) -> Array:
+    """An empty piece has no say in the type, or it could turn long integers into doubles."""
+    return np.concatenate([piece for piece in pieces if piece.size] or pieces[:1])
+
+
+@dataclass(frozen=True)
+class _Reader:
+    request: Request
+    classes: Classes
+    scales: list[Scale]
+    heaviest: float | None
+
+    def read_block(self, pieces: list[tuple[Any, int, int]]) -> Block:
+        negatives, positives = zip(*(self._read(*piece) for piece in pieces), strict=True)
+        return _join(negatives), _join(positives)
+
+    def _read(self, partition: Any, piece: int, n_pieces: int) -> list[Rows]:
+        # Every n-th row, so that the pieces are even wherever the dropped rows lie.
+        columns = self.request.read(partition.iloc[piece::n_pieces])
+        status = self.classes.of(columns.labels)
+        used, n_negative, _ = select_rows(status, *columns, self.request.reading.missing)
+        models = list(zip(self.scales, columns.models.values(), strict=True))
+        ids = None
+        if (cluster := columns.design.get("cluster")) is not None:
+            ids = cluster.values
+            if cluster.levels:
+                ids = np.fromiter(cluster.levels, object, len(cluster.levels)).take(ids)
+        return [
+            Rows(
+                [scale.keys(take(column, rows)) for scale, column in models],
+                None
+                if self.heaviest is None
+                else columns.design["weights"].values.take(rows).astype(np.float64) / self.heaviest,
+                None if ids is None else ids.take(rows),
+            )
+            for rows in (used[:n_negative], used[n_negative:])
+        ]
+
+
+def _join(pieces: Sequence[Rows]) -> Rows:
+    if len(pieces) == 1:
+        return pieces[0]
+    keys, weights, clusters = zip(*pieces, strict=True)
+    return Rows(
+        [np.concatenate(model) for model in zip(*keys, strict=True)],
+        None if weights[0] is None else np.concatenate(weights),
+        None if clusters[0] is None else join_ids(clusters),
+    )

@@ -1,0 +1,81 @@
+"""Starts a cluster for one command, or joins one that is running."""
+
+import logging
+import signal
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import dask.config
+from dask.system import CPU_COUNT
+from distributed import Client, LocalCluster
+from distributed.system import MEMORY_LIMIT
+
+_LOOPBACK = "127.0.0.1"
+_CONNECT_SECONDS = 5
+#: A worker needs about this much memory, so a machine with many cores may get fewer workers.
+_WORKER_BYTES = 2 * 10**9
+#: Dask has glibc return each freed array to the system at once. Getting those pages again then
+#: takes as long as all the arithmetic, so let it keep some.
+_ALLOCATOR = {"MALLOC_TRIM_THRESHOLD_": 2**28, "MALLOC_MMAP_THRESHOLD_": 2**25}
+
+
+@contextmanager
+def connect(scheduler: str) -> Iterator[Client]:
+    """Make "local", or the scheduler at an address, the one that Dask uses within the block."""
+    n_workers = max(1, min(CPU_COUNT, MEMORY_LIMIT // _WORKER_BYTES))
+    opened = local_cluster(n_workers) if scheduler == "local" else _join(scheduler)
+    with opened as client, dask.config.set(scheduler=client):
+        yield client
+
+
+def _join(address: str) -> Client:
+    remedy = "Pass the address of a running Dask scheduler, such as tcp://10.0.0.5:8786, or 'local'"
+    if not address.strip():  # Dask would start a cluster of its own.
+        raise ValueError(f"--scheduler is empty. {remedy}.")
+    try:
+        # A default client that fails to connect would leave Dask's settings changed.
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise ValueError(
+            f"Cannot reach a Dask scheduler at {address!r} ({error}). {remedy}."
+        ) from None
+
+
+@contextmanager
+def local_cluster(n_workers: int, memory_limit: str | int = "auto") -> Iterator[Client]:
+    """Worker processes of one thread each, which only this machine can reach."""
+    with ExitStack() as stack:
+        folder = stack.enter_context(
+            tempfile.TemporaryDirectory(prefix="rocwise-", ignore_cleanup_errors=True)
+        )
+        settings: dict[str, Any] = {
+            "temporary-directory": folder,
+            # The default lets unsent data fill half of a small worker.
+            "distributed.p2p.comm.buffer": "128 MiB",
+            "distributed.nanny.pre-spawn-environ": {
+                **dask.config.get("distributed.nanny.pre-spawn-environ"),
+                **_ALLOCATOR,
+            },
+        }
+        stack.enter_context(dask.config.set(settings))
+        cluster = LocalCluster(
+            n_workers=n_workers,
+            threads_per_worker=1,
+            processes=True,
+            memory_limit=memory_limit,
+            host=_LOOPBACK,
+            # Dask serves health checks even without a dashboard, by default on a fixed port.
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},
+            silence_logs=logging.CRITICAL,
+            preload=[__name__],
+        )
+        stack.enter_context(cluster)
+        yield stack.enter_context(Client(cluster))
+
+
+def dask_setup(worker: Any) -> None:
+    """Dask calls this in each local worker. Ctrl-C is for the command, which then stops them."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -1,0 +1,196 @@
+"""Checks a Dask data frame as `check_sample` checks columns, from a summary of each partition."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from dask.delayed import delayed
+
+from rocwise._distributed.request import Name, Request
+from rocwise._distributed.running import Runner
+from rocwise._distributed.scales import Glimpse, Scale, choose_scale, glimpse
+from rocwise._sample import checks
+from rocwise._sample.checks import Fault
+from rocwise._sample.cohort import Cohort, Dropped
+from rocwise._sample.columns import Column, to_column
+from rocwise._sample.labels import Classes, fold, merge_spellings
+
+#: The distinct labels come to the client, so there must be a limit.
+MAX_LABELS = 100_000
+#: Scores drawn for each slice. Its size then varies by about 6%.
+_DRAWN = 256
+
+
+class Survey(NamedTuple):
+    #: Without the number of clusters, which takes a shuffle.
+    cohort: Cohort
+    classes: Classes
+    scales: list[Scale]
+    #: For each model, scores drawn from each partition.
+    drawn: list[list[Column]]
+    #: The greatest weight. None where all are equal.
+    heaviest: float | None
+    #: The partitions, as delayed pandas frames, and how many rows of each are used.
+    partitions: list[Any]
+    sizes: list[int]
+
+
+class _Labels(NamedTuple):
+    kind: str
+    #: With every category, used or not, so that their order is known.
+    counts: dict[Any, int]
+
+
+class _Summary(NamedTuple):
+    n_rows: int
+    faults: list[Fault]
+    n_negative: int
+    n_positive: int
+    dropped: tuple[Dropped, ...]
+    n_filled: int
+    #: The least and the greatest, of the rows used.
+    weights: list[float]
+    glimpses: list[Glimpse]
+
+
+def survey(frame: Any, request: Request, block_rows: int, runner: Runner) -> Survey:
+    reading, names = request.reading, list(request.scores)
+    lower = reading.reversed_among(names)
+    labels = frame[[request.labels]].to_delayed()
+    classes = reading.classes(
+        _merge_labels(_each(runner, "Reading labels", _count_labels, labels, request.labels))
+    )
+    partitions = frame[request.columns].to_delayed()
+    parts: list[_Summary] = _each(
+        runner, "Checking rows", _summarise, partitions, request, classes, _DRAWN / block_rows
+    )
+    checks.refuse_faults(_merge_faults(parts))
+    n_negative, n_positive = sum(p.n_negative for p in parts), sum(p.n_positive for p in parts)
+    dropped = tuple(_merge_dropped(parts))
+    checks.check_both_classes(classes, n_positive, n_negative, dropped)
+    weights = [weight for part in parts for weight in part.weights]
+    by_model = list(zip(*(part.glimpses for part in parts), strict=True))
+    cohort = Cohort(
+        classes.positive,
+        classes.negatives,
+        n_positive,
+        n_negative,
+        dropped,
+        weighted="weights" in request.design,
+        lower_is_positive=lower,
+        filled=checks.filled_sentence(sum(part.n_filled for part in parts), reading.missing),
+    )
+    return Survey(
+        cohort,
+        classes,
+        [
+            choose_scale(name, [seen.ends for seen in model], name in lower, reading.missing)
+            for name, model in zip(names, by_model, strict=True)
+        ],
+        [[seen.drawn for seen in model] for model in by_model],
+        max(weights) if weights and checks.weights_differ(min(weights), max(weights)) else None,
+        partitions,
+        [part.n_negative + part.n_positive for part in parts],
+    )
+
+
+def _each(
+    runner: Runner, label: str, work: Callable[..., Any], partitions: list[Any], *given: Any
+) -> list[Any]:
+    # Dask would look for tasks inside the arguments, but not inside a `partial`.
+    task = delayed(partial(_inspect, work, given), pure=False)
+    outcomes = runner.compute(label, [task(partition) for partition in partitions])
+    for outcome in outcomes:
+        if isinstance(outcome, Exception):
+            raise outcome
+    return outcomes
+
+
+def _inspect(work: Callable[..., Any], given: Sequence[Any], partition: Any) -> Any:
+    """Return bad input's error, so that the first partition's is raised and workers log none."""
+    try:
+        return work(partition, *given)
+    except (TypeError, ValueError) as error:
+        return error
+
+
+def _count_labels(partition: Any, name: Name) -> _Labels:
+    column = to_column("`labels`", partition[name])
+    used = column.coded()
+    levels = used.levels or []
+    _check_few(len(levels))
+    counts = dict.fromkeys(column.levels or [], 0) if len(column.levels or []) <= MAX_LABELS else {}
+    counts.update(zip(levels, np.bincount(used.present()).tolist(), strict=True))
+    return _Labels(column.kind, counts)
+
+
+def _check_few(n_labels: int) -> None:
+    if n_labels > MAX_LABELS:
+        raise ValueError(
+            f"`labels` has more than {MAX_LABELS:,} different values. (Are the scores in the "
+            "labels' place?) Pass a column that holds the two classes."
+        )
+
+
+def _merge_labels(parts: Sequence[_Labels]) -> list[Any]:
+    """The distinct labels, spelt and ordered as they would be in one column."""
+    counts: Counter[Any] = Counter()
+    for part in parts:
+        counts.update(part.counts)
+    counts = +counts
+    _check_few(len(counts))
+    if all(part.kind == "number" for part in parts):
+        return sorted(counts)
+    places = {folded: place for place, folded in enumerate(dict.fromkeys(map(fold, counts)))}
+    # Of spellings that each occur once, `merge_spellings` keeps the first.
+    commonest = [label for label, _ in counts.most_common()]
+    merged = merge_spellings(Column(np.arange(len(counts)), None, commonest, "text"))
+    return sorted(merged.levels or [], key=lambda label: places[fold(label)])
+
+
+def _summarise(partition: Any, request: Request, classes: Classes, share: float) -> _Summary:
+    columns, missing = request.read(partition), request.reading.missing
+    for name, column in columns.models.items():
+        checks.check_rankable(name, column)
+    faults = checks.find_faults(*columns, missing)
+    rows, n_negative, dropped = checks.select_rows(classes.of(columns.labels), *columns, missing)
+    weights = []
+    if "weights" in columns.design and rows.size:
+        used = columns.design["weights"].values.take(rows)
+        weights = [float(used.min()), float(used.max())]
+    # With a fixed seed, every run has the same slices, and so the same rounding.
+    n_drawn = int(np.ceil(rows.size * min(1.0, share)))
+    drawn = np.random.default_rng(0).choice(rows, n_drawn)
+    return _Summary(
+        len(partition),
+        faults,
+        n_negative,
+        rows.size - n_negative,
+        dropped,
+        checks.count_filled(columns.models.values(), rows),
+        weights,
+        [
+            glimpse(name, partition[request.scores[name]], column, drawn)
+            for name, column in columns.models.items()
+        ],
+    )
+
+
+def _merge_faults(parts: Sequence[_Summary]) -> Iterator[Fault]:
+    starts = np.cumsum([0, *(part.n_rows for part in parts[:-1])]).tolist()
+    for alike in zip(*(part.faults for part in parts), strict=True):
+        firsts = [start + f.first for start, f in zip(starts, alike, strict=True) if f.n_rows]
+        yield alike[0]._replace(n_rows=sum(f.n_rows for f in alike), first=min(firsts, default=0))
+
+
+def _merge_dropped(parts: Sequence[_Summary]) -> Iterator[Dropped]:
+    for reason in checks.REASONS:
+        if alike := [rows for part in parts for rows in part.dropped if rows.reason == reason]:
+            yield Dropped(
+                reason,
+                sum(rows.n_positive for rows in alike),
+                sum(rows.n_negative for rows in alike),
+                sum(rows.n_other for rows in alike),
+            )
