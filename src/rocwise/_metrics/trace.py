@@ -45,15 +45,15 @@ def precision(fpr: Floats, tpr: Floats, prevalence: float) -> Floats:
 def precision_recall(curve: Trace, prevalence: float) -> tuple[Floats, Floats]:
     """The recall and the precision of a joined trace, to be joined by straight lines.
 
-    A sloped ROC step is bent in this picture (Davis and Goadrich 2006), so it gains vertices, at
-    evenly spaced precisions.
+    A straight rise of the ROC curve is bent in this picture (Davis and Goadrich 2006), so it gains
+    vertices, at evenly spaced precisions.
     """
     left = (curve.fpr > 0) | (curve.tpr > 0)
     fpr, tpr = curve.fpr[left], curve.tpr[left]
     values = precision(fpr, tpr, prevalence)
     called = tpr * prevalence + fpr * (1 - prevalence)
-    sloped = (np.diff(fpr) > 0) & (np.diff(tpr) > 0)
-    pieces = 1 + sloped * (np.abs(np.diff(values)) * _CHORDS).astype(np.intp)
+    rises = np.diff(tpr) > 0
+    pieces = 1 + rises * (np.abs(np.diff(values)) * _CHORDS).astype(np.intp)
     step = np.arange(pieces.size).repeat(pieces)
     share = (np.arange(step.size) + 1 - (pieces.cumsum() - pieces)[step]) / pieces[step]
     # Precision is the mean of the step's two ends, each weighted by the rows that it calls

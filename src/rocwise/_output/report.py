@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rocwise._output.summary import Table, printable
 from rocwise._version import __version__
 
 if TYPE_CHECKING:
     from rocwise._results.base import Result
+    from rocwise._results.cutoffs import Cutoffs
 
 #: The estimates and their differences come before the figures, and the details after.
 _LEADING_TABLES = 2
@@ -44,9 +45,7 @@ def build(result: "Result", image_kind: str) -> Report:
     summary = result._summary()
     tables, notes, warnings = list(summary.tables), list(summary.notes), list(result.warnings)
     methods = [getattr(result, "methods", "")]
-    # A reviewer asks for a cut-off and its 2x2 table, whether or not the user did.
-    find_cutoffs = getattr(result, "_find_cutoffs", None)
-    cutoffs = find_cutoffs() if find_cutoffs else None
+    cutoffs = _best_cutoffs(result)
     if cutoffs:
         tables += cutoffs._shown()
         notes += [*cutoffs.warnings, *cutoffs._notes()]
@@ -71,6 +70,18 @@ def build(result: "Result", image_kind: str) -> Report:
         notes=_distinct(note for note in notes if note not in warnings),
         methods=printable(" ".join(methods)),
     )
+
+
+def _best_cutoffs(result: Any) -> "Cutoffs | None":
+    """A reviewer asks for a cut-off and its 2x2 table, whether or not the user did."""
+    from rocwise._uncertainty.bands import affordable
+
+    find = getattr(result, "_find_cutoffs", None)
+    if find is None:
+        return None
+    # After an analysis that resampled nothing, these extras must not take many times as long.
+    source = result._source
+    return find(how=source.how if result.boot_n else affordable(source.sample, source.how))
 
 
 def _distinct(texts: Iterable[str]) -> list[str]:

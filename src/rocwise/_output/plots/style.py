@@ -1,6 +1,7 @@
 """The look that all pictures share. It is set on each artist, never in Matplotlib's settings."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 from matplotlib.artist import Artist
@@ -66,28 +67,32 @@ def legend(
         fontsize=TEXT_SIZE,
         title_fontsize=TEXT_SIZE,
         alignment="left",
-        frameon=False,
+        edgecolor="none",
+        framealpha=0.9,
+        borderpad=0.3,
         handlelength=2.6,
         labelspacing=0.4,
         borderaxespad=0.2,
     )
     for text in (key.get_title(), *key.get_texts()):
         literal(text)
-    for corner in corners:
+    curves = [drawn for drawn in ax.lines if drawn.get_zorder() > GUIDE["zorder"]]
+    # On small axes, covering part of a guide is better than leaving the axes.
+    for lines, corner in product((ax.lines, curves), corners):
         key.set_loc(corner)
-        if _is_clear(ax, key):
+        if _is_clear(ax, key, lines):
             return
     key.set_loc("upper left")
     lowered = ax.transAxes + ScaledTranslation(0, -_BELOW, ax.figure.dpi_scale_trans)
     key.set_bbox_to_anchor((0, 0), lowered)
 
 
-def _is_clear(ax: Axes, key: Legend) -> bool:
+def _is_clear(ax: Axes, key: Legend, lines: Sequence[Line2D]) -> bool:
     ax.apply_aspect()
     box = key.get_window_extent()
     if box.width > ax.bbox.width or box.height > ax.bbox.height / 2:
         return False
-    shapes = [(drawn, drawn.get_path()) for drawn in ax.lines]
+    shapes = [(drawn, drawn.get_path()) for drawn in lines]
     areas = [(drawn, path) for drawn in ax.collections for path in drawn.get_paths()]
     return not any(
         drawn.get_transform().transform_path(path).intersects_bbox(box, filled)
