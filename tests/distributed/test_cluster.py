@@ -1,6 +1,7 @@
 """On real worker processes: the same answers, spread evenly, also when a worker dies."""
 
 import os
+import signal
 import socket
 from pathlib import Path
 
@@ -40,6 +41,28 @@ def test_it_listens_on_loopback_only(client):
     sockets = [link for process in processes for link in process.net_connections()]
     assert len(processes) == 3
     assert {link.laddr.ip for link in sockets if link.status == "LISTEN"} == {"127.0.0.1"}
+
+
+def test_ctrl_c_is_left_to_the_command(client):
+    workers = client.run(os.getpid)
+    for pid in workers.values():
+        os.kill(pid, signal.SIGINT)
+    assert client.run(os.getpid) == workers
+
+    started = []
+
+    def start():
+        with cluster._interrupts_held():
+            signal.raise_signal(signal.SIGINT)
+            started.append(True)
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            start()
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert started
 
 
 @pytest.mark.parametrize(
@@ -133,12 +156,12 @@ def kill_at(client, tmp_path):
                         os._exit(1)
                     return
 
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=60)
     before = set(client.nthreads())
     yield lambda *when: client.register_plugin(Killer(*when, str(tmp_path)), name="killer")
     client.unregister_worker_plugin("killer")
     assert before - set(client.nthreads())
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=60)
 
 
 @pytest.mark.parametrize(("word", "count"), [("p2pshuffle", 3), ("_receive", 4)])

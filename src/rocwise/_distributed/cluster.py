@@ -2,9 +2,12 @@
 
 import logging
 import signal
+import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from multiprocessing import resource_tracker
 from typing import Any
 
 import dask.config
@@ -25,22 +28,24 @@ _ALLOCATOR = {"MALLOC_TRIM_THRESHOLD_": 2**28, "MALLOC_MMAP_THRESHOLD_": 2**25}
 def connect(scheduler: str) -> Iterator[Client]:
     """Make "local", or the scheduler at an address, the one that Dask uses within the block."""
     n_workers = max(1, min(CPU_COUNT, MEMORY_LIMIT // _WORKER_BYTES))
-    opened = local_cluster(n_workers) if scheduler == "local" else _join(scheduler)
-    with opened as client, dask.config.set(scheduler=client):
+    with local_cluster(n_workers) if scheduler == "local" else _join(scheduler) as client:
         yield client
 
 
-def _join(address: str) -> Client:
+@contextmanager
+def _join(address: str) -> Iterator[Client]:
     remedy = "Pass the address of a running Dask scheduler, such as tcp://10.0.0.5:8786, or 'local'"
     if not address.strip():  # Dask would start a cluster of its own.
         raise ValueError(f"--scheduler is empty. {remedy}.")
     try:
         # A default client that fails to connect would leave Dask's settings changed.
-        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise ValueError(
             f"Cannot reach a Dask scheduler at {address!r} ({error}). {remedy}."
         ) from None
+    with client, dask.config.set(scheduler=client):
+        yield client
 
 
 @contextmanager
@@ -60,22 +65,39 @@ def local_cluster(n_workers: int, memory_limit: str | int = "auto") -> Iterator[
             },
         }
         stack.enter_context(dask.config.set(settings))
-        cluster = LocalCluster(
-            n_workers=n_workers,
-            threads_per_worker=1,
-            processes=True,
-            memory_limit=memory_limit,
-            host=_LOOPBACK,
-            # Dask serves health checks even without a dashboard, by default on a fixed port.
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},
-            silence_logs=logging.CRITICAL,
-            preload=[__name__],
-        )
-        stack.enter_context(cluster)
-        yield stack.enter_context(Client(cluster))
+        with _interrupts_held():
+            cluster = LocalCluster(
+                n_workers=n_workers,
+                threads_per_worker=1,
+                processes=True,
+                memory_limit=memory_limit,
+                host=_LOOPBACK,
+                # Dask serves health checks even without a dashboard, by default on a fixed port.
+                dashboard_address=None,
+                scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},
+                silence_logs=logging.CRITICAL,
+            )
+            client = stack.enter_context(Client(stack.enter_context(cluster)))
+        yield client
 
 
-def dask_setup(worker: Any) -> None:
-    """Dask calls this in each local worker. Ctrl-C is for the command, which then stops them."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Put Ctrl-C off until the block ends: Dask cannot stop a cluster that is still starting.
+
+    A terminal sends Ctrl-C to the workers too. They inherit the mask, and so never see it.
+    """
+    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    resource_tracker.ensure_running()  # Starting later, it would clear the mask.
+    held = []
+    handler = signal.signal(signal.SIGINT, lambda number, _: held.append(number))
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        signal.signal(signal.SIGINT, handler)
+    if held:
+        signal.raise_signal(signal.SIGINT)
