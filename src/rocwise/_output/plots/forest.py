@@ -92,7 +92,7 @@ class Forest:
         style.dress(ax, self.x_label)
         ax.spines["left"].set_visible(False)
         ax.tick_params(axis="y", length=0)
-        ax.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])
+        ax.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
         ax.ticklabel_format(axis="x", useOffset=False)
         pad = 0.6 if self._named else 0.015 * len(rows)
         ax.set_ylim(len(rows) - 1 + (0.25 if tall else pad), -0.9 if tall else -pad)
@@ -102,6 +102,8 @@ class Forest:
             self._name_rows(ax, rows)
         else:
             self._name_sections(ax, rows)
+        if not self._named and any(entry.overall for _, entry in placed):
+            keys.insert(0, style.entry("Overall", color="black", marker="D", markersize=4.5))
         if keys:
             style.legend(ax, keys)
 

@@ -179,7 +179,7 @@ class AreaPictures:
 
     @property
     def _by(self) -> str:
-        return " overall and by subgroup (positive/negative rows)" * bool(self._result._key)
+        return " overall and by subgroup" * bool(self._result._key)
 
     def _forest(
         self, entries: list[Entry], title: str, heading: str, guides: Guides = ()
