@@ -55,6 +55,11 @@ def test_options(options):
     assert_same(TABLE, scores=["a", "b", "sparse"], **EVERY_METRIC | options)
 
 
+def test_negatives_that_each_stand_for_many():
+    found, _ = assert_same(TABLE.assign(w=TABLE.w * np.where(TABLE.y, 1, 200)), weights="w")
+    assert found._findings[0].evidence[1].shadowed is not None
+
+
 def test_one_row_a_block():
     assert_same(TABLE[:12], block_rows=1, cluster="user", **EVERY_METRIC)
 

@@ -66,7 +66,7 @@ def assess_frame(
     bounds = [
         choose_bounds(*pair, len(blocks)) for pair in zip(found.scales, found.drawn, strict=True)
     ]
-    rounds = [partial(slices.deal, bounds), partial(slices.rank_slice, metrics, prevalence)]
+    rounds = [partial(slices.deal, bounds), partial(slices.rank_slice, metrics, counts, prevalence)]
     if cluster is None:
         rounds.append(partial(units.sum_rows, metrics, counts, stratified))
     else:
@@ -81,9 +81,10 @@ def assess_frame(
         cohort = replace(cohort, n_clusters=census.n_units)
         moments = [_scaled(own, small_sample_factor(census.n_units)) for own in moments]
     size = _size(cohort, census, found.heaviest is not None)
+    estimates, shadowed, _ = outcomes[0].whole
     evidence = tuple(
-        Evidence(metric, size, values, own)
-        for metric, values, own in zip(metrics, outcomes[0].estimates, moments, strict=True)
+        Evidence(metric, size, values, own, shadowed=lower if size.unseen_weight(metric) else None)
+        for metric, values, lower, own in zip(metrics, estimates, shadowed, moments, strict=True)
     )
     traces = [join(list(pieces)) for pieces in zip(*(o.traces for o in outcomes), strict=True)]
     return Finding(size, evidence), cohort, missing_warnings(cohort.dropped), traces

@@ -46,7 +46,7 @@ def make_blocks(request: Request, found: Survey, block_rows: int) -> list[Any]:
     """Delayed blocks. Small partitions are joined, and one above twice the size is cut up."""
     reader = _Reader(request, found.classes, found.scales, found.heaviest)
     read = delayed(reader.read_block, pure=False)
-    groups: list[list[tuple[Any, int, int]]] = []
+    groups: list[list[tuple[Any, slice]]] = []
     room = 0
     for partition, size in zip(found.partitions, found.sizes, strict=True):
         n_pieces = -(-size // block_rows) if size > 2 * block_rows else min(size, 1)
@@ -54,9 +54,11 @@ def make_blocks(request: Request, found: Survey, block_rows: int) -> list[Any]:
             if size // n_pieces > room:
                 groups.append([])
                 room = block_rows
-            groups[-1].append((partition, piece, n_pieces))
+            # Every n-th row, so that the pieces are even wherever the dropped rows lie.
+            groups[-1].append((partition, slice(piece, None, n_pieces)))
             room -= size // n_pieces
-    return [read(group) for group in groups]
+    # Dask optimises the graph anew for each list that holds delayed values, so pass them singly.
+    return [read([cut for _, cut in group], *(part for part, _ in group)) for group in groups]
 
 
 def join_ids(pieces: Sequence[Array]) -> Array:
@@ -71,13 +73,12 @@ class _Reader:
     scales: list[Scale]
     heaviest: float | None
 
-    def read_block(self, pieces: list[tuple[Any, int, int]]) -> Block:
-        negatives, positives = zip(*(self._read(*piece) for piece in pieces), strict=True)
+    def read_block(self, cuts: list[slice], *partitions: Any) -> Block:
+        negatives, positives = zip(*map(self._read, partitions, cuts), strict=True)
         return _join(negatives), _join(positives)
 
-    def _read(self, partition: Any, piece: int, n_pieces: int) -> list[Rows]:
-        # Every n-th row, so that the pieces are even wherever the dropped rows lie.
-        columns = self.request.read(partition.iloc[piece::n_pieces])
+    def _read(self, partition: Any, cut: slice) -> list[Rows]:
+        columns = self.request.read(partition.iloc[cut])
         status = self.classes.of(columns.labels)
         used, n_negative, _ = select_rows(status, *columns, self.request.reading.missing)
         models = list(zip(self.scales, columns.models.values(), strict=True))

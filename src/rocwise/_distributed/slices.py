@@ -47,6 +47,8 @@ class Reply(NamedTuple):
     values: list[list[Floats]]
     #: The slice's: (models, metrics, the fields of a `Tally`).
     tallies: Floats
+    #: The slice's sums of terms below an unseen negative: (models, metrics).
+    shadowed: Floats
 
 
 class Home(NamedTuple):
@@ -68,13 +70,14 @@ class Ranked(NamedTuple):
     traces: list[Trace]
 
 
-class Influences(NamedTuple):
-    #: Of the whole: (metrics, models).
+class Whole(NamedTuple):
+    """What every block learns of all the rows. Each has the shape (metrics, models)."""
+
     estimates: Floats
-    #: The sum of all positives' influence values: (metrics, models).
+    #: As in `Evidence`, or else the estimates.
+    shadowed: Floats
+    #: The sum of the positives' influence values.
     of_positives: Floats
-    #: Of the block's rows: a pair of (metrics, models, rows).
-    values: list[Floats]
 
 
 def deal(bounds: Sequence[Keys], block: Block) -> tuple[list[Parcel], list[Home]]:
@@ -105,12 +108,18 @@ def _merge_ties(keys: Keys, weights: Floats | None) -> tuple[Keys, Floats | None
 
 
 def rank_slice(
-    metrics: Sequence[Metric], prevalence: float | None, parcels: list[Parcel], homes: list[Home]
+    metrics: Sequence[Metric],
+    counts: tuple[int, int],
+    prevalence: float | None,
+    parcels: list[Parcel],
+    homes: list[Home],
 ) -> tuple[list[Reply], Ranked]:
+    """`counts` has the rows of each class in all blocks."""
     negatives, positives = np.sum([parcel.totals for parcel in parcels], axis=0).tolist()
     n_models = len(parcels[0].entries)
     tallies = np.empty((n_models, len(metrics), len(astuple(Tally()))))
-    replies, traces = [Reply([], tallies) for _ in parcels], []
+    shadowed = np.empty((n_models, len(metrics)))
+    replies, traces = [Reply([], tallies, shadowed) for _ in parcels], []
     for model in range(n_models):
         of_negatives, of_positives = zip(*(p.entries[model] for p in parcels), strict=True)
         entries = of_negatives + of_positives
@@ -126,11 +135,13 @@ def rank_slice(
         )
         traces.append(trace(steps, prevalence or positives / (positives + negatives)))
         values = np.empty((len(metrics), keys.size))
-        for metric, out, sums in zip(metrics, values, tallies[model], strict=True):
+        for place, metric in enumerate(metrics):
             own, slopes = tally(metric, steps)
-            sums[:] = astuple(own)
+            tallies[model, place], shadowed[model, place] = astuple(own), own.area
+            if unseen := metric.unseen_weight(positives, negatives, counts[::-1]):
+                shadowed[model, place] = metric.terms(steps._replace(fp=steps.fp + unseen)).sum()
             # The other slices' tallies are not known yet: `collect` adds what they change.
-            influence(metric, ranking, steps, slopes, Tally(), Tally(), None, out)
+            influence(metric, ranking, steps, slopes, Tally(), Tally(), None, values[place])
         pieces = np.split(values, ends[:-1], axis=1)
         for block, reply in enumerate(replies):
             reply.values.append(pieces[block :: len(parcels)])
@@ -145,20 +156,22 @@ def _weights(entries: Sequence[Entries]) -> Floats | None:
     )
 
 
-def collect(metrics: Sequence[Metric], replies: list[Reply], ranked: Ranked) -> Influences:
+def collect(
+    metrics: Sequence[Metric], replies: list[Reply], ranked: Ranked
+) -> tuple[Whole, list[Floats]]:
+    """Also gives the influence values of the block's rows: a pair of (metrics, models, rows)."""
     negatives, positives = ranked.totals
     # For each slice, the sum of its own tally and of those below it.
     from_here = np.cumsum([reply.tallies for reply in replies[::-1]], axis=0)[::-1]
     below = np.concatenate([from_here[1:], np.zeros_like(from_here[:1])])
+    shadowed = np.sum([reply.shadowed for reply in replies], axis=0)
     shape = len(metrics), from_here.shape[1]
-    found = Influences(
-        np.empty(shape),
-        np.empty(shape),
-        [np.empty((*shape, home.places[0].size)) for home in ranked.homes],
-    )
+    found = Whole(np.empty(shape), np.empty(shape), np.empty(shape))
+    of_rows = [np.empty((*shape, home.places[0].size)) for home in ranked.homes]
     for place, model in np.ndindex(shape):
         metric, whole = metrics[place], Tally(*from_here[0, model, place])
         found.estimates[place, model] = metric.value(whole.area, positives, negatives)
+        found.shadowed[place, model] = metric.value(shadowed[model, place], positives, negatives)
         found.of_positives[place, model] = class_sums(metric, positives, negatives, whole)
         # A tally of arrays gives all the slices' shifts at once.
         pair = shifts(metric, positives, negatives, whole, Tally(*below[:, model, place].T))
@@ -166,8 +179,8 @@ def collect(metrics: Sequence[Metric], replies: list[Reply], ranked: Ranked) -> 
             pieces = [reply.values[model][side][place] for reply in replies]
             values = np.repeat(shift / metric.scale(positives, negatives), list(map(len, pieces)))
             values += np.concatenate(pieces)
-            found.values[side][place, model] = values.take(home.places[model])
-    for home, values in zip(ranked.homes, found.values, strict=True):
+            of_rows[side][place, model] = values.take(home.places[model])
+    for home, of_class in zip(ranked.homes, of_rows, strict=True):
         if home.weights is not None:
-            values *= home.weights
-    return found
+            of_class *= home.weights
+    return found, of_rows

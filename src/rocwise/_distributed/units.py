@@ -14,7 +14,7 @@ import pandas as pd
 
 from rocwise._arrays import Array, Floats
 from rocwise._distributed.blocks import Block, join_ids
-from rocwise._distributed.slices import Ranked, Reply, collect
+from rocwise._distributed.slices import Ranked, Reply, Whole, collect
 from rocwise._metrics.areas import Metric
 from rocwise._metrics.trace import Trace
 from rocwise._sample.sample import Grouping
@@ -39,8 +39,7 @@ class Census:
 class Outcome(NamedTuple):
     """All that the client gets from one block."""
 
-    #: Of the whole: (metrics, models).
-    estimates: Floats
+    whole: Whole
     traces: list[Trace]
     census: Census
     #: For each metric. Those of clusters still lack the small-sample factor.
@@ -56,8 +55,7 @@ class Subtotals(NamedTuple):
 
 
 class Kept(NamedTuple):
-    estimates: Floats
-    of_positives: Floats
+    whole: Whole
     traces: list[Trace]
 
 
@@ -69,34 +67,33 @@ def sum_rows(
     ranked: Ranked,
 ) -> Outcome:
     """The last round where rows are the units. `counts` has the rows of each class."""
-    found = collect(metrics, replies, ranked)
-    for side, values in enumerate(found.values):
+    whole, of_rows = collect(metrics, replies, ranked)
+    for side, values in enumerate(of_rows):
         if stratified:
-            values -= _class_mean(found.of_positives, side, counts)
+            values -= _class_mean(whole, side, counts)
         values *= small_sample_factor(counts[side])
-    moments = [moments_of(a) + moments_of(b) for a, b in zip(*found.values, strict=True)]
+    moments = [moments_of(a) + moments_of(b) for a, b in zip(*of_rows, strict=True)]
     weights = _class_weights([(home.places[0].size, home.weights) for home in ranked.homes])
-    return Outcome(found.estimates, ranked.traces, _census(weights), moments)
+    return Outcome(whole, ranked.traces, _census(weights), moments)
 
 
 def send_clusters(
     metrics: Sequence[Metric], replies: list[Reply], ranked: Ranked
 ) -> tuple[list[Subtotals], Kept]:
-    found = collect(metrics, replies, ranked)
-    values = np.concatenate(found.values, axis=-1)
-    parts = values.reshape(found.estimates.size, values.shape[-1])
-    kept = Kept(found.estimates, found.of_positives, ranked.traces)
-    return _subtotals(ranked.homes, parts, len(replies)), kept
+    whole, of_rows = collect(metrics, replies, ranked)
+    values = np.concatenate(of_rows, axis=-1)
+    parts = values.reshape(whole.estimates.size, values.shape[-1])
+    return _subtotals(ranked.homes, parts, len(replies)), Kept(whole, ranked.traces)
 
 
 def sum_clusters(strata: Sequence[int] | None, received: list[Subtotals], kept: Kept) -> Outcome:
     """The last round where there are clusters. `strata` has those of each class, if fixed."""
     sums = _combine(received)
-    weights, values = sums[:2], sums[2:].reshape(*kept.estimates.shape, sums.shape[1])
+    weights, values = sums[:2], sums[2:].reshape(*kept.whole.estimates.shape, sums.shape[1])
     if strata is not None:
         for side in range(2):
-            values[..., weights[side] > 0] -= _class_mean(kept.of_positives, side, strata)
-    return Outcome(kept.estimates, kept.traces, _census(weights), list(map(moments_of, values)))
+            values[..., weights[side] > 0] -= _class_mean(kept.whole, side, strata)
+    return Outcome(kept.whole, kept.traces, _census(weights), list(map(moments_of, values)))
 
 
 def send_cluster_sizes(n_blocks: int, block: Block) -> tuple[list[Subtotals], None]:
@@ -107,8 +104,8 @@ def count_clusters(received: list[Subtotals], kept: None) -> Census:
     return _census(_combine(received))
 
 
-def _class_mean(of_positives: Floats, side: int, counts: Sequence[int]) -> Floats:
-    return (of_positives if side else -of_positives)[..., None] / counts[side]
+def _class_mean(whole: Whole, side: int, counts: Sequence[int]) -> Floats:
+    return (whole.of_positives if side else -whole.of_positives)[..., None] / counts[side]
 
 
 def _class_weights(classes: Sequence[tuple[int, Floats | None]]) -> Floats:
