@@ -23,12 +23,14 @@ class Design:
     pure: bool = False
     #: "lognormal" weights that ignore the label, or negatives "undersampled" to a fifth.
     weights: str = ""
+    #: The prevalence that precision is restated for.
+    restated: float | None = None
 
     @property
     def prevalence(self):
         """In the population."""
         negatives = self.negatives * (5 if self.weights == "undersampled" else 1)
-        return self.positives / (self.positives + negatives)
+        return self.restated or self.positives / (self.positives + negatives)
 
 
 DESIGNS = [
@@ -44,6 +46,7 @@ DESIGNS = [
     Design("60 + 140, lognormal weights", 60, 140, weights="lognormal"),
     Design("100 + 200, negatives weighted by 5", 100, 200, weights="undersampled"),
     Design("150 + 350 in 50 clusters, weighted", 150, 350, clusters=50, weights="lognormal"),
+    Design("100 + 100, fixed, restated for 2%", 100, 100, fixed=True, restated=0.02),
 ]
 
 
@@ -54,7 +57,7 @@ def model_aucs(auc, n_models):
 def draw(rng, design, shape, aucs):
     """Labels, scores and the options that describe the design. Models correlate by 0.5."""
     size = design.positives + design.negatives
-    options = {"boot_stratified": design.fixed}
+    options = {"boot_stratified": design.fixed, "prevalence": design.restated}
     cluster = np.arange(size) % (design.clusters or size)
     while True:
         chance = rng.random(size)[cluster if design.pure else slice(None)]

@@ -19,6 +19,7 @@ def strict(text):
     return json.loads(text, parse_constant=pytest.fail)
 
 
+@pytest.mark.filterwarnings("ignore::rocwise.RocwiseWarning")
 @pytest.mark.parametrize(
     ("flags", "options"),
     [
@@ -30,6 +31,8 @@ def strict(text):
         ("--fold fold --seed 9 --boot-n 99", {"fold": "fold", "seed": 9, "boot_n": 99}),
         ("--reference OLD --margin 0.02", {"reference": "old", "margin": 0.02}),
         ("--partial-auc 0.8 1 --correct", {"partial_auc": (0.8, 1), "correct": True}),
+        ("--lower-is-positive old", {"lower_is_positive": "old"}),
+        ("--lower-is-positive", {"lower_is_positive": True}),
         ("--interval bca --conf-level 0.9", {"interval": "bca", "conf_level": 0.9}),
         ("--prevalence 0.01 --against-chance", {"prevalence": 0.01, "against_chance": True}),
     ],

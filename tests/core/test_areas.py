@@ -35,9 +35,8 @@ def design(seed, ties, weighted, clustered, n=40):
 @pytest.mark.parametrize(("metric", "options"), METRICS)
 def test_standard_errors_match_finite_differences(metric, options, ties, weighted, clustered):
     y, scores, weights, cluster = design(1, ties, weighted, clustered)
-    result = rw.compare(
-        y, scores, metrics=metric, method="influence", weights=weights, cluster=cluster, **options
-    )
+    given = {"weights": weights, "cluster": cluster, **options}
+    result = rw.compare(y, scores, metrics=metric, method="influence", interval="wald", **given)
     w = np.ones(y.size) if weights is None else weights
     values = np.array([brute.influence(metric, y, s, w, **options) for s in scores.values()])
     if clustered:

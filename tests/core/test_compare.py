@@ -1,7 +1,9 @@
 import itertools
+import warnings
 
 import brute
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from scipy import stats
@@ -153,7 +155,7 @@ def test_each_subgroup_is_its_own_analysis():
     site = np.where(np.arange(200) % 40 == 0, "tiny", SITE).astype(object)
     site[(site == "tiny") & ~Y] = "west"
     site[site == "north"] = RNG.choice(
-        ["north", "north", "north", "North "], (site == "north").sum()
+        ["north", "north", "north", "north "], (site == "north").sum()
     )
     result = rw.compare(Y, SCORES, by=site, seed=1, weights=WEIGHTS)
     table = result.estimates
@@ -199,6 +201,7 @@ def test_two_large_subgroups_differ_as_a_wald_test_says(shared_clusters):
     assert rw.compare(y, s, by=group, prevalence=0.1, seed=1).tests["p_value"].null_count() == 0
 
 
+@pytest.mark.filterwarnings("ignore:.*under 25 positives")
 def test_folds_are_averaged_and_never_tested():
     fold = np.arange(200) % 4
     shifted = {name: s + 10 * fold for name, s in SCORES.items()}
@@ -266,3 +269,44 @@ def test_against_chance():
 def test_combinations_without_a_valid_answer_are_refused(options, message):
     with pytest.raises(ValueError, match=message):
         rw.compare(Y, SCORES, **options)
+
+
+def test_subgroups_keep_their_letter_case_and_bands_become_text():
+    genotype = np.resize(["AA", "Aa", "aa"], 200)
+    with pytest.warns(rw.RocwiseWarning, match="differ only in letter case"):
+        groups = rw.auc_delong(Y, SCORES["m1"], by=genotype).observed["group"]
+    assert groups.to_list() == [None, "AA", "Aa", "aa"]
+    bands = pd.cut(np.arange(200), [-1, 89, 109, 199])
+    groups = rw.auc_delong(Y, SCORES["m1"], by=bands).observed["group"]
+    assert groups.to_list() == [None, "(-1, 89]", "(89, 109]", "(109, 199]"]
+
+
+def test_thin_folds_lose_no_resamples_and_are_warned_of():
+    y, fold = np.arange(200) >= 180, np.arange(200) % 10
+    with pytest.warns(rw.RocwiseWarning, match="under 25 positives") as caught:
+        boot = rw.auc_boot(y, SCORES["m1"] + 2 * y, fold=fold, seed=1)
+    assert (boot.replicates.height, len(caught)) == (2000, 1)
+
+
+def test_limits_allow_for_top_negatives_that_a_small_sample_lacks():
+    """Binormal with d = 1.5: the true PR area at 1% prevalence is 0.115. Estimates average 0.24."""
+    rng, y, covered = np.random.default_rng(0), np.arange(200) < 100, 0
+    for seed in range(100):
+        with warnings.catch_warnings(action="ignore", category=rw.RocwiseWarning):
+            result = rw.compare(
+                y,
+                rng.normal(size=200) + 1.5 * y,
+                metrics="pr_auc",
+                prevalence=0.01,
+                boot_n=128,
+                seed=seed,
+            )
+        covered += result.estimates["lower"].item() <= 0.115 <= result.estimates["upper"].item()
+    assert covered >= 90
+    assert "probably too high" in result.warnings[0]
+
+
+def test_models_that_differ_without_spread_are_not_called_equal():
+    with pytest.warns(rw.RocwiseWarning, match="perfect"):
+        result = rw.compare(Y, [Y, 0 * Y, Y], metrics="roc_auc", interval="wald")
+    assert result.tests.row(0)[-2:] == (None, "none: a difference has no spread")

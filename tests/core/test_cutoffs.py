@@ -36,6 +36,7 @@ def choose(w, rule):
     return tpr[best], fpr[best]
 
 
+@pytest.mark.filterwarnings("ignore:.*be missed")
 @pytest.mark.parametrize("design", [{}, {"weights": WEIGHTS}, {"cluster": CLUSTER}])
 @pytest.mark.parametrize(
     "rule",
@@ -44,9 +45,9 @@ def choose(w, rule):
         {"best_method": "closest-topleft"},
         {"best_weights": (3, 0.2)},
         {"specificity": 0.8},
-        {"specificity": 1.0},
+        {"specificity": 0.97},
         {"sensitivity": 0.75},
-        {"sensitivity": 1.0},
+        {"sensitivity": 0.97},
     ],
 )
 def test_the_cut_off_is_chosen_again_in_every_resample(rule, design):
@@ -118,7 +119,7 @@ def test_single_precision_scores_meet_the_threshold_as_they_are():
     assert lines([0, 0, 1, 1], scores, threshold=0.7)["tp"][0] == 1
 
 
-@pytest.mark.filterwarnings("ignore:.*resamples")
+@pytest.mark.filterwarnings("ignore:.*(resamples|be missed)")
 def test_ordered_categories_give_their_cut_off_by_name():
     names = ["none", "mild", "moderate", "severe"]
     grades = pd.Categorical.from_codes([0, 0, 1, 1, 2, 1, 2, 2, 3, 3], names, ordered=True)
@@ -146,3 +147,34 @@ def test_subgroups_and_compare():
     assert "one class" in result.filter(group="ill only")["note"].item()
     rest = rw.cutoffs(Y[by == "rest"], S[by == "rest"], specificity=0.9, seed=1).estimates
     assert result.filter(group="rest").select(rest.columns).equals(rest)
+
+
+@pytest.mark.parametrize(("required", "other"), [MEASURES[:2], MEASURES[1::-1]])
+def test_a_requirement_beyond_the_data_has_no_lower_limit(required, other):
+    with pytest.warns(rw.RocwiseWarning, match="lets only 0 of these rows be missed"):
+        found = lines(Y, S, seed=1, **{required: 1.0})
+    point = choose(np.ones(90), {required: 1.0})
+    assert (found["sensitivity"][0], 1 - found["specificity"][0]) == pytest.approx(point)
+    assert found[other][1] == 0
+
+
+def test_an_empty_cell_leaves_restated_predictive_values_their_limits():
+    _, lower, upper = lines([0, 0, 1, 1], [1, 2, 3, 4], threshold=9, prevalence=0.3)["npv"]
+    assert lower < 0.7 < upper
+
+
+@pytest.mark.filterwarnings("ignore:.*resamples")
+@pytest.mark.parametrize(
+    ("scores", "options", "between"),
+    [
+        ([-np.inf, 10, 20, None, 30, 40, 50, 60], {"missing": "worst"}, 25),
+        (pd.Categorical([10, 10, 20, 20, 30, 30, 40, 40], ordered=True), {}, 25),
+        ([0, 0, 0.1, 0.3, 0.1 + 0.2, 0.5, 0.6, 0.7], {}, 0.1 + 0.2),
+        ([0, 0, 0.1, 0.19, 0.22, 0.5, 0.6, 0.7], {}, 0.205),
+    ],
+)
+def test_the_printed_threshold_makes_the_same_table(scores, options, between):
+    y = [0] * 4 + [1] * 4
+    assert f">= {between} " in repr(rw.cutoffs(y, scores, seed=1, **options))
+    again = lines(y, scores, threshold=between, **options)
+    assert (again["tp"][0], again["fp"][0]) == (4, 0)

@@ -228,3 +228,15 @@ PROBABILITIES = np.array([[1 - s / 10, s / 10] for s in S])
 def test_bad_input(function, labels, scores, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         function(labels, scores, **options)
+
+
+def test_a_lazy_query_runs_once_for_all_columns():
+    rows = pl.LazyFrame({"y": Y, "s": S}).select(pl.struct("y", "s").shuffle()).unnest("y")
+    assert aucs("y", "s", data=rows) == {"s": AUC}
+
+
+def test_columns_named_by_numbers_and_several_columns_for_one_role():
+    data = pd.DataFrame(zip(Y, S, TWO["b"], strict=True))
+    assert aucs(0, [1, 2], data=data) == {"1": AUC, "2": 15 / 16}
+    with pytest.raises(ValueError, match="combine them"):
+        aucs(0, 1, data=data, by=[1, 2])

@@ -10,7 +10,7 @@ from rocwise._results.areas import AucBoot, AucDelong
 from rocwise._results.source import source_of
 from rocwise._sample.checks import Checked, Reading, check_sample
 from rocwise._uncertainty.design import class_units
-from rocwise._uncertainty.findings import Plan, assess_all, cautions
+from rocwise._uncertainty.findings import Plan, assess_all, cautions, fold_cautions
 from rocwise._uncertainty.ranked import choose_resampling
 from rocwise._warnings import warn
 
@@ -111,7 +111,9 @@ def _assessed(checked: Checked, plan: Plan, prevalence: float | None) -> dict[st
     sample, cohort, warnings = checked
     findings = assess_all(sample, plan)
     return {
-        "warnings": warn(warnings + cautions(findings, sample.names)),
+        "warnings": warn(
+            warnings + cautions(findings, sample.names) + fold_cautions(sample, plan.metrics)
+        ),
         "_cohort": cohort,
         "_plan": plan,
         "_findings": findings,

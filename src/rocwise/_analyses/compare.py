@@ -28,7 +28,7 @@ from rocwise._results.source import Source, source_of
 from rocwise._sample.checks import Checked, Reading, check_sample
 from rocwise._sample.columns import library_of
 from rocwise._uncertainty.design import check_stratified
-from rocwise._uncertainty.findings import Plan, assess, assess_all, cautions
+from rocwise._uncertainty.findings import Plan, assess, assess_all, cautions, fold_cautions
 from rocwise._uncertainty.ranked import choose_resampling, folds_of
 from rocwise._warnings import warn
 
@@ -132,7 +132,7 @@ def compare(
     """
     chosen = choose_metrics(metrics, choose_partial(partial_auc, focus, correct), prevalence)
     rule = choose_rule(threshold, sensitivity, specificity, best_method, best_weights)
-    cutoffs = check_flag("cutoffs", cutoffs) or rule != BEST
+    cutoffs = check_flag("cutoffs", cutoffs) or rule != BEST or tuple(best_weights) != (1, 0.5)
     if not cutoffs:
         check_prevalence_applies(chosen, prevalence)
     if check_flag("against_chance", against_chance):
@@ -206,7 +206,7 @@ def _in_memory(job: _Job, checked: Checked, rule: Rule | None, against_chance: b
     overall = Checked(replace(sample, groups=None), cohort, [])
     permuted = any(row["method"] == "permutation" for row in tests)
     return job.result(
-        [*warnings, *(found.warnings if found else ())],
+        [*warnings, *fold_cautions(sample, plan.metrics), *(found.warnings if found else ())],
         bool(plan.resampled or permuted or (found and found.boot_n)),
         cutoffs=found,
         _cohort=cohort,

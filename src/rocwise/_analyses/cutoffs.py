@@ -11,11 +11,13 @@ from rocwise._results.cutoffs import Cutoffs, Rule
 from rocwise._results.source import source_of
 from rocwise._sample.checks import Checked, Reading, check_sample
 from rocwise._sample.sample import Sample
-from rocwise._uncertainty.cutoffs import Cut, Line, chosen_cuts, fixed_cut
-from rocwise._uncertainty.design import check_stratified, require_interval, shortfall
+from rocwise._uncertainty.cutoffs import Cut, Line, chosen_cuts, fixed_cut, rows_to_spare
+from rocwise._uncertainty.design import check_stratified, require_interval, shortfall, size_of
 from rocwise._uncertainty.findings import lost_resamples_warning, subgroups
 from rocwise._uncertainty.ranked import Resampling, check_replicates_fit, choose_resampling
 from rocwise._warnings import warn
+
+_FEW_TO_SPARE = 3
 
 
 def cutoffs(
@@ -129,6 +131,8 @@ def find_cutoffs(
             blocks.append(_rows(sample, group, name, cut, reason))
             if cut.rivals and group is None:
                 warnings = [*warnings, _tie_warning(name, cut.rivals)]
+    if rule.kind in ("sensitivity", "specificity"):
+        warnings = [*warnings, *_resolution_warning(sample, rule)]
     return Cutoffs(
         warnings=(*warnings, *lost_resamples_warning(lost, bool(sample.groups))),
         conf_level=conf_level,
@@ -154,7 +158,7 @@ def _thresholds(given: Any, names: Sequence[str]) -> list[Any]:
 
 
 def _rows(sample: Sample, group: Any, name: str, cut: Cut, reason: str | None) -> dict[str, Row]:
-    ordered = any(score.levels is not None for score in sample.scores)
+    ordered = any(score.categories for score in sample.scores)
     rows = {}
     for measure, line in cut.lines.items():
         row: Row = {"group": group} if sample.groups else {}
@@ -170,3 +174,12 @@ def _tie_warning(name: str, rivals: Sequence[Any]) -> str:
         f"{len(rivals):,} cut-offs of {name!r} are equally good: {listing(rivals, 6)}. The first, "
         "which is the most specific, is reported."
     )
+
+
+def _resolution_warning(sample: Sample, rule: Rule) -> list[str]:
+    spare = rows_to_spare(size_of(sample), rule.kind, rule.value)
+    return [
+        f"A {rule.kind} of {rule.value:g} lets only {spare:.2g} of these rows be missed, so the "
+        "most extreme few set the cut-off. The other measures are probably too good, and so may "
+        "their limits be."
+    ] * (spare < _FEW_TO_SPARE - 1e-9)

@@ -6,7 +6,6 @@ import numpy as np
 
 from rocwise._arrays import Floats
 from rocwise._metrics.areas import Metric, PrecisionMetric, RocAuc
-from rocwise._ranking.points import points_of
 from rocwise._results.base import Row
 from rocwise._sample.sample import Sample
 from rocwise._uncertainty import hypotheses
@@ -79,7 +78,8 @@ def _correlations(
     for of_model in parts:
         deviations = csr_array((of_model, (groups, clusters)))
         cov = (deviations @ deviations.T).toarray()
-        spreads = np.maximum(np.sqrt(cov.diagonal()), 1e-13)
+        spreads = np.sqrt(cov.diagonal())
+        spreads[spreads < 1e-13] = np.inf  # A group without spread correlates with none.
         correlation = cov / np.outer(spreads, spreads)
         np.fill_diagonal(correlation, 1.0)
         yield correlation
@@ -96,8 +96,7 @@ def check_chance_applies(metrics: Sequence[Metric], designed: bool) -> None:
 def of_chance(sample: Sample, whole: Finding, plan: Plan) -> Iterator[Row]:
     for model, score in enumerate(sample.scores):
         if whole.size.plain:
-            ranking = sample.rank(score, plan.how.threads)
-            points = points_of(ranking, score.values, score.lower_is_positive)
+            points = score.points(sample.rank(score, plan.how.threads))
         for evidence in whole.evidence:
             value = float(evidence.values[model])
             if not whole.size.plain:

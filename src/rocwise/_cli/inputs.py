@@ -45,7 +45,8 @@ class Input:
 
     def arguments(self, classes: Classes) -> dict[str, Any]:
         """With columns by name."""
-        lower = [self.table.find(name) for name in classes.lower_is_positive or []]
+        named = classes.lower_is_positive
+        lower = named is not None and ([self.table.find(name) for name in named] or True)
         return {**self.roles, "scores": self.scores, **asdict(classes), "lower_is_positive": lower}
 
     def loaded(self) -> dict[str, Any]:

@@ -2,21 +2,18 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
 from rocwise._options import BestMethod, Focus, Interval, Method, Missing
 
-Several = Parameter(consume_multiple=True, json_list=False)
+Several = Parameter(consume_multiple=1, json_list=False)
 Signed = Parameter(allow_leading_hyphen=True)
 
 
-def _options(title: str) -> Any:
-    return lambda cls: Parameter(name="*", group=title)(dataclass(frozen=True, kw_only=True)(cls))
-
-
-@_options("File")
+@Parameter(name="*", group="File")
+@dataclass(frozen=True, kw_only=True)
 class File:
     sheet: str | None = None
     """The sheet of a workbook."""
@@ -26,7 +23,8 @@ class File:
     """The decimal mark, where a file leaves it in doubt."""
 
 
-@_options("Columns")
+@Parameter(name="*", group="Columns")
+@dataclass(frozen=True, kw_only=True)
 class Columns:
     label: str
     """The column of true classes."""
@@ -38,7 +36,8 @@ class Columns:
     """For scores that are words: the categories from lowest to highest."""
 
 
-@_options("Classes")
+@Parameter(name="*", group="Classes")
+@dataclass(frozen=True, kw_only=True)
 class Classes:
     positive: Annotated[str | None, Signed] = None
     """The positive label. Numbers and words such as yes and no need none."""
@@ -46,11 +45,12 @@ class Classes:
     """The negative label, if there are more than two."""
     one_vs_rest: bool = False
     """Count every other label as negative."""
-    lower_is_positive: Annotated[list[str] | None, Several] = None
-    """The scores for which lower means positive."""
+    lower_is_positive: Annotated[list[str] | None, Several, Parameter(consume_multiple=True)] = None
+    """The scores for which lower means positive. Without names, all."""
 
 
-@_options("Columns")
+@Parameter(name="*", group="Columns")
+@dataclass(frozen=True, kw_only=True)
 class Models:
     scores: Annotated[list[str] | None, Several] = None
     """The columns of scores. By default, all other numeric ones."""
@@ -60,7 +60,8 @@ class Models:
     """What to do about missing values."""
 
 
-@_options("Metrics")
+@Parameter(name="*", group="Metrics")
+@dataclass(frozen=True, kw_only=True)
 class Areas:
     partial_auc: tuple[float, float] | None = None
     """Add the ROC area over this range, such as 0.9 1."""
@@ -76,7 +77,8 @@ class Areas:
     """Work on a Dask cluster: its address, or local to start one."""
 
 
-@_options("Cut-off")
+@Parameter(name="*", group="Cut-off")
+@dataclass(frozen=True, kw_only=True)
 class Cutoff:
     threshold: Annotated[list[str] | None, Several] = None
     """A fixed threshold or category, or one for each score."""
@@ -90,7 +92,8 @@ class Cutoff:
     """The relative cost of a false negative, and the prevalence."""
 
 
-@_options("Uncertainty")
+@Parameter(name="*", group="Uncertainty")
+@dataclass(frozen=True, kw_only=True)
 class Uncertainty:
     prevalence: float | None = None
     """Restate precision and predictive values for this prevalence."""
@@ -106,7 +109,8 @@ class Uncertainty:
     """How many cores to use. By default, all."""
 
 
-@_options("Output")
+@Parameter(name="*", group="Output")
+@dataclass(frozen=True, kw_only=True)
 class Output:
     format: Literal["text", "json", "csv"] = "text"
     """What to print."""

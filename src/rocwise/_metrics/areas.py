@@ -55,6 +55,13 @@ class Metric(ABC):
         """Whether the value changes with the balance of the classes."""
         return False
 
+    def unseen_weight(self, positives: float, negatives: float, rows: tuple[int, int]) -> float:
+        """The weight of a top-ranked negative that limits should allow for without seeing it.
+
+        `rows` counts the positives and the negatives.
+        """
+        return 0.0
+
     def value(self, total: Any, positives: Any, negatives: Any) -> Any:
         """The area, from the sum of the terms."""
         least, most = self.bounds
@@ -165,6 +172,12 @@ class PrecisionMetric(Metric):
 
     def baseline(self, positives: float, negatives: float) -> float:
         return self.prevalence or positives / (positives + negatives)
+
+    def unseen_weight(self, positives: float, negatives: float, rows: tuple[int, int]) -> float:
+        # Where one negative stands for many, the precision of 1 above the first of them is luck
+        # that no resample can undo. Half a negative up there shows how much rests on it.
+        factor = negative_factor(self.prevalence, positives, negatives) if self.prevalence else 1.0
+        return max(0.0, negatives / rows[1] - 2 * positives / rows[0] / factor) / 2
 
     def terms(self, steps: Steps) -> Floats:
         tp, fp, p, q, _ = self._restated(steps)

@@ -46,7 +46,7 @@ def number(value: Any, digits: int = 4) -> str:
         return ""
     if math.isnan(value):
         return "undefined"
-    if value and math.isfinite(value) and not 10.0 ** (1 - digits) <= abs(value) < 1e6:
+    if value and math.isfinite(value) and not 10.0**-digits <= abs(value) < 1e6:
         return f"{value:.2g}" if abs(value) < 1 else f"{value:.6g}"
     return f"{value + 0.0:.{digits}f}"
 

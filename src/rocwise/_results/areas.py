@@ -110,6 +110,13 @@ class _Areas(CohortResult):
             "differences": self._diff(0.95, "two-sided", None, None)[0],
         }
 
+    @property
+    def methods(self) -> str:
+        """A paragraph for a paper on the default intervals, with the version and the seed."""
+        clustered = bool(self._cohort.n_clusters)
+        sentences = methods.of_areas(self._plan, self._interval, 0.95, clustered)
+        return " ".join(methods.of_data(self._cohort) + sentences + [FOLD_CAVEAT] * self._folded)
+
     def _summary(self) -> Summary:
         rows = self._tables()
         kind = "percentile" if self.method == "bootstrap" else "Wald"

@@ -50,7 +50,7 @@ class Comparison(CohortResult):
     _tests: list[Row]
     _source: Source
     #: Finds the best cut-offs for a report, where there can be any and none were asked for.
-    _find_cutoffs: Callable[[], Cutoffs] | None = None
+    _find_cutoffs: Callable[..., Cutoffs] | None = None
 
     @cached_property
     def estimates(self) -> "pl.DataFrame":
@@ -207,6 +207,7 @@ class Comparison(CohortResult):
         *,
         ax: "Axes | None" = None,
         metric: str | None = None,
+        model: str | None = None,
         band: Literal["pointwise", "simultaneous"] | None = "pointwise",
     ) -> "Axes":
         """Draw one picture of the result, and return its axes.
@@ -221,12 +222,14 @@ class Comparison(CohortResult):
             Where to draw. By default, on a new figure.
         metric
             The metric of a forest plot or a distribution. By default, the first that has one.
+        model
+            The model whose thresholds are drawn. By default, the first.
         band
             The confidence band around curves. "simultaneous" is for ROC curves.
         """
         from rocwise._output import plots
 
-        return plots.areas(self, kind, ax=ax, metric=metric, band=band)
+        return plots.areas(self, kind, ax=ax, metric=metric, band=band, model=model)
 
 
 def _apart(rows: list[Row]) -> tuple[list[Row], list[Row]]:

@@ -89,10 +89,13 @@ class Cutoffs(CohortResult):
             f", with a weight of {weight:.4g} on specificity" * (weight != 1)
         )
 
-    def _condition(self, row: Row) -> str:
+    def _condition(self, block: dict[str, Row]) -> str:
         """When a row is called positive, as in ">= 0.205"."""
+        row = block["threshold"]
         if row["estimate"] is None:
             return row.get("note") or ""
+        if math.isinf(row["estimate"]) and not block["tp"]["estimate"] + block["fp"]["estimate"]:
+            return "never"
         sign = "<=" if row["model"] in self._cohort.lower_is_positive else ">="
         return f"{sign} {row.get('category') or _threshold_text(row['estimate'])}"
 
@@ -101,7 +104,7 @@ class Cutoffs(CohortResult):
             {
                 "Group": group_text(block["threshold"]),
                 "Model": block["threshold"]["model"],
-                "Positive if": self._condition(block["threshold"]),
+                "Positive if": self._condition(block),
             }
             | {
                 name.upper(): count_text(block[name]["estimate"])
@@ -214,4 +217,4 @@ def _cell(row: Row) -> str:
 
 def _threshold_text(threshold: float) -> str:
     """Enough digits that the printed threshold makes the same 2x2 table."""
-    return f"{threshold:.15g}"
+    return repr(float(threshold)).removesuffix(".0")

@@ -10,7 +10,7 @@ from rocwise._uncertainty.ranked import Resampling
 from rocwise._version import __version__
 
 _DEFINITIONS = {
-    "roc_auc": "the area under the ROC curve (ROC AUC), with ties counted as one half",
+    "roc_auc": "the area under the ROC curve (ROC AUC; ties count one half)",
     "pr_auc": "the area under the non-linearly interpolated precision-recall curve (PR AUC)",
     "average_precision": "average precision",
     "partial_auc": "the partial ROC AUC",

@@ -70,19 +70,33 @@ class Arguments:
             return [(f"m{i + 1}", matrix[:, i]) for i in range(matrix.shape[1])], True
         return [(self._name(scores, 0), scores)], False
 
+    def _is_column(self, given: Any) -> bool:
+        return isinstance(given, str | int) and given in list(self._data or ())
+
     def _is_name(self, given: Any) -> bool:
-        return self._data is not None and isinstance(given, str)
+        return self._data is not None and (isinstance(given, str) or self._is_column(given))
 
     def _is_model(self, given: Any) -> bool:
         sized = hasattr(given, "__len__") and getattr(given, "ndim", 1) > 0
         return self._is_name(given) or (sized and not isinstance(given, str | bytes))
 
     def _name(self, given: Any, position: int) -> str:
-        name = given if self._is_name(given) else getattr(given, "name", None)
+        name = str(given) if self._is_name(given) else getattr(given, "name", None)
         return name if isinstance(name, str) and name else f"m{position + 1}"
 
     def _look_up(self, argument: str, given: Any) -> Any:
-        if self._data is None or not isinstance(given, str | int):
+        if self._data is None:
+            return given
+        if (
+            isinstance(given, list | tuple)
+            and 0 < len(given) < 5
+            and all(map(self._is_column, given))
+        ):
+            raise ValueError(
+                f"`{argument}` names the columns {listing(given)}. Name one: combine them into a "
+                "new column first."
+            )
+        if not isinstance(given, str | int):
             return given
         check_column(argument, given, list(self._data))
         return self._data[given]
@@ -123,16 +137,13 @@ class _Frame(Mapping[Any, Any]):
         self._frame = frame
 
     def __getitem__(self, name: Any) -> Any:
-        if hasattr(self._frame, "collect"):
-            return self._frame.select(name).collect().get_column(name).to_native()
         return self._frame.get_column(name).to_native()
 
     def __iter__(self) -> Any:
-        lazy = hasattr(self._frame, "collect")
-        return iter(self._frame.collect_schema() if lazy else self._frame.columns)
+        return iter(self._frame.columns)
 
     def __len__(self) -> int:
-        return sum(1 for _ in self)
+        return len(self._frame.columns)
 
 
 def _columns_of(data: Any) -> Mapping[Any, Any]:
@@ -151,7 +162,8 @@ def _columns_of(data: Any) -> Mapping[Any, Any]:
             f"`data` is of type {type(data).__name__}. Pass a pandas, Polars or Arrow table, or a "
             "dict of columns."
         )
-    return _Frame(frame)
+    # A query runs once for all columns: another run may give its rows in another order.
+    return _Frame(frame.collect() if isinstance(frame, nw.LazyFrame) else frame)
 
 
 def _are_complements(first: Column, second: Column) -> bool:

@@ -11,7 +11,7 @@ from rocwise._options import Missing, check_choice, check_flag, listing
 from rocwise._sample.arguments import Arguments
 from rocwise._sample.cohort import Cohort, Dropped
 from rocwise._sample.columns import Column
-from rocwise._sample.labels import Classes, choose_classes, merge_spellings
+from rocwise._sample.labels import Classes, choose_classes, merge_spellings, spelt_alike
 from rocwise._sample.sample import Grouping, Sample, Score, renumber
 
 MAX_ROWS = 2**30
@@ -130,6 +130,11 @@ def check_sample(
             f"`by` is missing in {ungrouped:,} of the rows. They count in the overall results, "
             "and in no subgroup."
         )
+    if sample.groups and (alike := spelt_alike(sample.groups.levels)):
+        warnings.append(
+            f"The subgroups {listing(alike)} differ only in letter case or spaces, and are kept "
+            "apart. If they are one, spell them alike."
+        )
     return Checked(sample, cohort, warnings)
 
 
@@ -162,7 +167,7 @@ def find_faults(
     """Every possible fault, found or not, so that the lists of a table's parts line up."""
     faults = []
     if missing == "raise":
-        remedy = "Fill them in, or leave `missing` at 'drop'."
+        remedy = "Fill them in, or set `missing` to 'drop'."
         for what, rows in _gaps(labels, models, design, missing).items():
             faults.append(_fault(f"{what} is missing", remedy, rows))
     if "weights" in design:
@@ -278,10 +283,11 @@ def filled_sentence(count: int, missing: Missing) -> str | None:
 
 def _grouping(argument: str, column: Column, rows: Indices) -> Grouping:
     missing = None if column.missing is None else column.missing.take(rows)
-    used = merge_spellings(
-        Column(column.values.take(rows), missing, column.levels, column.kind).coded()
-    )
-    levels, codes = used.levels or [], used.values.astype(np.intp)
+    used = Column(column.values.take(rows), missing, column.levels, column.kind).coded()
+    # Letter case can matter here, as in the genotypes AA, Aa and aa.
+    used = merge_spellings(used, lambda level: level.strip() if isinstance(level, str) else level)
+    levels = [x if isinstance(x, str | int | float) else str(x) for x in used.levels or []]
+    codes = used.values.astype(np.intp)
     if not 1 <= len(levels) <= MAX_GROUPS:
         raise ValueError(
             f"`{argument}` has {len(levels):,} different values. Pass from 1 to {MAX_GROUPS:,}: "

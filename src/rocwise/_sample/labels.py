@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,12 +60,17 @@ def fold(label: Any) -> Any:
     return " ".join(unicodedata.normalize("NFKC", label).split()).casefold()
 
 
-def merge_spellings(column: Column) -> Column:
-    """Make one level of those that `fold` alike, spelt as it most often is."""
+def spelt_alike(levels: Sequence[Any]) -> list[Any]:
+    counts = Counter(map(fold, levels))
+    return [level for level in levels if counts[fold(level)] > 1]
+
+
+def merge_spellings(column: Column, key: Callable[[Any], Any] = fold) -> Column:
+    """Make one level of those with the same key, spelt as it most often is."""
     assert column.levels is not None
     spellings: dict[Any, list[int]] = {}
     for code, level in enumerate(column.levels):
-        spellings.setdefault(fold(level), []).append(code)
+        spellings.setdefault(key(level), []).append(code)
     codes, chosen = column.values, column.levels
     if len(spellings) < len(chosen):
         counts, table = np.bincount(column.present()), np.empty(len(chosen), np.intp)

@@ -1,12 +1,15 @@
 """The checked sample that every analysis works on."""
 
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from rocwise._arrays import Array, Floats, Indices
+from rocwise._ranking.points import Points, points_of
 from rocwise._ranking.ranking import Ranking, rank
 
 
@@ -18,6 +21,22 @@ class Score:
     values: Array
     lower_is_positive: bool = False
     levels: list[Any] | None = None
+
+    @cached_property
+    def categories(self) -> list[Any] | None:
+        """The levels, if cut-offs go by name. Levels that are ascending numbers are scores."""
+        numbers = all(isinstance(level, Real | Decimal) for level in self.levels or ())
+        return None if numbers and (self.levels or []) == sorted(self.levels or []) else self.levels
+
+    def points(self, ranking: Ranking) -> Points:
+        """The curve's points, with scores on the user's scale, or positions in `categories`."""
+        points = points_of(ranking, self.values, self.lower_is_positive)
+        if self.levels is None or self.categories:
+            return points
+        scores = points.scores.astype(np.float64)
+        known = np.isfinite(scores)  # A missing score may have been ranked last or first.
+        scores[known] = np.array(self.levels, np.float64)[scores[known].astype(np.intp)]
+        return replace(points, scores=scores)
 
 
 @dataclass(frozen=True)

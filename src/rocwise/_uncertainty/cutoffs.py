@@ -1,5 +1,6 @@
 """Estimates and limits at a cut-off that is fixed, or that is chosen from the data."""
 
+import bisect
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import numpy as np
 from rocwise._arrays import Floats, Indices
 from rocwise._metrics.best import Criterion, best_points
 from rocwise._options import check_number, listing
-from rocwise._ranking.points import Points, points_of
+from rocwise._ranking.points import Points
 from rocwise._sample.labels import fold
 from rocwise._sample.sample import Sample, Score
 from rocwise._uncertainty.design import Size, size_of
@@ -56,7 +57,7 @@ def fixed_cut(
         found |= at_prevalence(found, prevalence)
         methods |= {"ppv": "logit", "npv": "logit"}
     (sensitivity, _), (specificity, _) = found["sensitivity"], found["specificity"]
-    threshold = float(edge) + (score.levels is not None)
+    threshold = edge + 1.0 if score.categories else float(given)
     lines = {"threshold": Line(threshold), **{name: Line(n) for name, n in counts.items()}}
     lines |= {n: Line(found[n].estimate, *found[n].conf_int, m) for n, m in methods.items()}
     lines["youden_j"] = Line(sensitivity + specificity - 1)
@@ -65,20 +66,20 @@ def fixed_cut(
 
 def _fixed_edge(score: Score, given: Any) -> Any:
     """The threshold on the scale of `score.values`."""
-    if score.levels is None:
+    if not score.categories:
         number = check_number("threshold", given)
+        if score.levels is not None:  # between two codes, unless it is a level
+            after = bisect.bisect_right if score.lower_is_positive else bisect.bisect_left
+            return after(score.levels, given) - 0.5
         # A NumPy double, so that narrower scores are not compared with a rounded threshold.
-        return (
-            given
-            if isinstance(given, int) and score.values.dtype.kind in "iu"
-            else np.float64(number)
-        )
-    codes = [code for code, level in enumerate(score.levels) if level == given]
+        whole = isinstance(given, int) and score.values.dtype.kind in "iu"
+        return given if whole else np.float64(number)
+    codes = [code for code, level in enumerate(score.categories) if level == given]
     codes = codes or [
-        c for c, level in enumerate(score.levels) if fold(str(level)) == fold(str(given))
+        c for c, level in enumerate(score.categories) if fold(str(level)) == fold(str(given))
     ]
     if not codes:
-        names = listing(score.levels)
+        names = listing(score.categories)
         raise ValueError(f"`threshold` is {given!r}. The categories of {score.name!r} are {names}.")
     return codes[0]
 
@@ -90,13 +91,13 @@ def _counts(sample: Sample, tp: Any, fp: Any) -> dict[str, int]:
 
 def _thresholds(score: Score, points: Points, at: Indices) -> Floats:
     """For ordered categories, the position from 1 of the last that is called positive."""
-    return points.thresholds(at) if score.levels is None else points.neighbours(at)[0] + 1
+    return points.neighbours(at)[0] + 1 if score.categories else points.thresholds(at)
 
 
 def _category(score: Score, threshold: float) -> str | None:
-    if score.levels is None or not math.isfinite(threshold):
+    if not score.categories or not math.isfinite(threshold):
         return None
-    return str(score.levels[int(threshold) - 1])
+    return str(score.categories[int(threshold) - 1])
 
 
 def chosen_cuts(
@@ -118,7 +119,7 @@ def chosen_cuts(
 
     cuts = []
     for model, (score, ranking) in enumerate(zip(sample.scores, ranked.rankings, strict=True)):
-        counted = points_of(ranking, score.values, score.lower_is_positive)
+        counted = score.points(ranking)
         stairs = ranking.stairs if every_step else ranking.stairs.without_seams()
         rows_called = np.append(stairs.ends + stairs.through, 0)  # step -1 is the origin
         choice = _Choice(score, counted, counted.weighted(ranking, sample.weights), rows_called)
@@ -143,7 +144,7 @@ def chosen_cuts(
             lines["sensitivity_at_threshold"] = Line(float(real_tpr[0]))
             lines["specificity_at_threshold"] = Line(float(1 - real_fpr[0]))
         tied = _thresholds(score, counted, at).tolist()
-        rivals = tied if score.levels is None else [_category(score, t) for t in tied]
+        rivals = [_category(score, t) for t in tied] if score.categories else tied
         cuts.append(Cut(lines, _category(score, tied[0]), rivals if len(tied) > 1 else ()))
     return cuts, how.boot_n - resampled.shape[-1]
 
@@ -169,10 +170,14 @@ class _Choice:
         chosen = _thresholds(self.score, self.counted, self.point_of(steps))
         lower, upper = percentile_limits(chosen, conf_level)
         estimate = float(_thresholds(self.score, self.counted, at)[0])
-        if self.score.levels is not None:
+        if self.score.categories:
             lower, upper = np.floor(lower), np.ceil(upper)
-        elif lower == upper:  # Any threshold between the two neighbours would do as well.
-            lower, upper = sorted(side[0] for side in self.counted.neighbours(at))
+        else:
+            # Any threshold between the two neighbours would do as well.
+            least, most = sorted(float(side[0]) for side in self.counted.neighbours(at))
+            lower, upper = (least, most) if lower == upper else (lower, upper)
+            tidy = float(f"{estimate:.15g}")
+            estimate = tidy if least < tidy < most else estimate
         return Line(estimate, min(estimate, float(lower)), max(estimate, float(upper)), "bootstrap")
 
     def optimism(self, apparent: float, replicates: Any, conf_level: float) -> dict[str, Line]:
@@ -187,6 +192,11 @@ class _Choice:
             "optimism": Line(optimism, method="bootstrap"),
             "youden_j_corrected": corrected if low < high else Line(corrected.estimate),
         }
+
+
+def rows_to_spare(size: Size, measure: str, required: float) -> float:
+    """How many rows of its class a required sensitivity or specificity leaves to be missed."""
+    return (1 - required) * (size.n_positive if measure == "sensitivity" else size.n_negative)
 
 
 def _measure_lines(
@@ -204,6 +214,10 @@ def _measure_lines(
     of_tpr, of_fpr = (proportion_limits(rate * n, n, "exact", conf_level) for rate, n in rates)
     estimates, exact = measures(tpr, fpr, own), measures(of_tpr, of_fpr[::-1], own)
     resampled = measures(replicates.tpr, replicates.fpr, prevalence or replicates.prevalence)
+    # A requirement that not one row may miss is also met by the useless end of the curve.
+    useless = None
+    if isinstance(aim, tuple) and rows_to_spare(size, *aim) < 1 - 1e-9:
+        useless = measures(*((tpr, 1.0) if aim[0] == "sensitivity" else (0.0, fpr)), own)
     lines = {}
     for name, values in resampled.items():
         estimate, defined = float(estimates[name]), values[~np.isnan(values)]
@@ -213,5 +227,10 @@ def _measure_lines(
         method = "bootstrap"
         if not upper - lower > 1e-12 or (isinstance(aim, tuple) and name == aim[0]):
             (lower, upper), method = sorted(exact[name].tolist()), "exact"
+        if useless:
+            lower, upper = (
+                float(np.fmin(lower, useless[name])),
+                float(np.fmax(upper, useless[name])),
+            )
         lines[name] = Line(estimate, min(lower, estimate), max(upper, estimate), method)
     return lines

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rocwise._arrays import Array, Floats, Indices
+from rocwise._metrics.areas import Metric
 from rocwise._sample.sample import Sample
 
 
@@ -36,6 +37,10 @@ class Size:
     def prevalence(self) -> float:
         return self.positives / (self.positives + self.negatives)
 
+    def unseen_weight(self, metric: Metric) -> float:
+        rows = self.n_positive, self.n_negative
+        return metric.unseen_weight(self.positives, self.negatives, rows)
+
     @property
     def n_units(self) -> int:
         return self.n_clusters or self.n_positive + self.n_negative
@@ -46,7 +51,10 @@ class Size:
 
 
 def size_of(sample: Sample) -> Size:
-    negatives, positives = (effective_units(sample, rows) for rows in sample.classes)
+    negatives: float = sample.n_negative
+    positives: float = sample.n_positive
+    if sample.weights is not None or sample.clusters is not None:
+        negatives, positives = (effective_units(sample, rows) for rows in sample.classes)
     return Size(
         sample.n_positive,
         sample.n_negative,
@@ -59,18 +67,16 @@ def size_of(sample: Sample) -> Size:
 
 
 def effective_units(sample: Sample, rows: slice | Array) -> float:
-    weights = None if sample.weights is None else sample.weights[rows]
+    weights = (np.ones(len(sample)) if sample.weights is None else sample.weights)[rows]
     if sample.clusters is not None:
         weights = np.bincount(sample.clusters[rows], weights).astype(np.float64)
-    if weights is None:
-        return len(range(len(sample))[rows]) if isinstance(rows, slice) else int(rows.sum())
     return float(weights.sum() ** 2 / np.square(weights).sum()) if weights.any() else 0.0
 
 
 def shortfall(sample: Sample) -> str | None:
     """Why the sample can give no interval, if it cannot."""
-    for name, rows in zip(("negative", "positive"), sample.classes, strict=True):
-        count = len(range(len(sample))[rows])
+    counts = {"negative": sample.n_negative, "positive": sample.n_positive}
+    for (name, count), rows in zip(counts.items(), sample.classes, strict=True):
         if count < 2:
             return f"only one {name} row" if count else f"one class only: no {name} rows"
         if sample.clusters is not None and not np.ptp(sample.clusters[rows]):
@@ -80,9 +86,10 @@ def shortfall(sample: Sample) -> str | None:
 
 def require_interval(reason: str | None) -> None:
     if reason:
+        hint = " If each fold is one cluster, give only `fold`." * ("cluster in fold" in reason)
         raise ValueError(
             f"There can be no interval or test: {reason}. Each class needs at least 2 rows, in at "
-            "least 2 clusters if there are clusters."
+            f"least 2 clusters if there are clusters.{hint}"
         )
 
 

@@ -66,6 +66,8 @@ class Evidence:
     moments: Moments | None
     #: (models, resamples). If given, the standard errors are theirs.
     replicates: Floats | None = None
+    #: The values with a negative of `Size.unseen_weight` above all rows, if that is not zero.
+    shadowed: Floats | None = None
 
     @property
     def method(self) -> str:
@@ -98,6 +100,12 @@ class Evidence:
     def std_error(self, model: int) -> float:
         std_error = math.sqrt(self._spread.cov[model, model])
         return std_error if std_error > _NOISE else 0.0
+
+    def unseen(self, model: int) -> float:
+        """A standard error for what the sample is too small to show of the top-ranked negatives."""
+        return (
+            0.0 if self.shadowed is None else float(self.values[model] - self.shadowed[model]) / 2
+        )
 
     def unit(self, value: float) -> float:
         """A value on the scale where the metric runs from 0 to 1."""
@@ -135,7 +143,8 @@ class Evidence:
         if self._is_degenerate(model):
             if isinstance(self.metric, RocAuc):
                 return centre, intervals.newcombe_variance(*sizes), math.inf
-            return centre, intervals.binomial_variance(min(sizes)), math.inf
+            variance = intervals.binomial_variance(min(sizes))
+            return centre, intervals.wider_below(variance, centre, self.unseen(model)), math.inf
         unseen = 0.0
         if isinstance(self.metric, RocAuc):
             unseen = _UNSEEN * (sizes[0] ** -2 + sizes[1] ** -2)
@@ -145,6 +154,7 @@ class Evidence:
             centre = intervals.logit(centre, abs(bias))[bias < 0]
             centre = min(max(centre, _NOISE), 1 - _NOISE)
         variance = intervals.observed_variance(centre, self.std_error(model) / self.span, unseen)
+        variance = intervals.wider_below(variance, centre, self.unseen(model))
         second, fourth = self._influence.cov[model, model], self._influence.fourth[model]
         return centre, variance, self._df(second, fourth)
 
@@ -165,5 +175,6 @@ class Evidence:
             fewer, more = sorted((self.size.n_positive, self.size.n_negative))
             rare = fewer < _RARE_ROWS and more >= _RARE_RATIO * fewer
             return Difference(value, std_error, fewer - 1 if rare else math.inf)
+        std_error = math.hypot(std_error, self.unseen(a) - self.unseen(b)) if std_error else 0.0
         second, fourth = self._influence.pair_second[a, b], self._influence.pair_fourth[a, b]
         return Difference(value, std_error, self._df(second, fourth))

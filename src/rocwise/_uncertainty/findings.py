@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rocwise._metrics.areas import Metric, RocAuc
+from rocwise._metrics.areas import Metric, PrecisionMetric, RocAuc
 from rocwise._options import listing
 from rocwise._sample.sample import Sample
 from rocwise._uncertainty.design import Size, require_interval, size_of
@@ -18,6 +18,8 @@ from rocwise._uncertainty.ranked import (
     complete,
     shortfall_in_folds,
 )
+
+_POSITIVES_A_FOLD = 25
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,10 @@ def assess(sample: Sample, plan: Plan, group: Any = None) -> Finding:
     else:
         found = [(row, None) for row in ranked.values(metrics)]
     evidence = {m: Evidence(m, size, *pair) for m, pair in zip(metrics, found, strict=True)}
+    for metric in metrics:
+        if plan.influence and (unseen := size.unseen_weight(metric)):
+            shadowed = ranked.values([metric], unseen)[0]
+            evidence[metric] = replace(evidence[metric], shadowed=shadowed)
     kept = None
     if plan.resampled:
         replicates = ranked.replicates(plan.resampled, plan.how)
@@ -89,6 +95,18 @@ def lost_resamples_warning(lost: int, subgroups: bool = False) -> list[str]:
     return [f"Dropped {lost:,} of the resamples{where}, which lacked a class."] if lost else []
 
 
+def fold_cautions(sample: Sample, metrics: Sequence[Metric]) -> list[str]:
+    if not sample.folds or not any(isinstance(metric, PrecisionMetric) for metric in metrics):
+        return []
+    counts = np.bincount(sample.folds.codes[sample.n_negative :])
+    if counts.mean() >= _POSITIVES_A_FOLD:
+        return []
+    return [
+        f"The folds have under {_POSITIVES_A_FOLD} positives each. Precision-recall areas of so "
+        "few are too high, and so is their mean, by more than its interval shows. Use fewer folds."
+    ]
+
+
 def cautions(findings: Sequence[Finding], names: Sequence[str]) -> list[str]:
     """What the reader must know before trusting the findings."""
     lost = sum(int(np.sum(~finding.kept)) for finding in findings if finding.kept is not None)
@@ -101,6 +119,14 @@ def cautions(findings: Sequence[Finding], names: Sequence[str]) -> list[str]:
             f"The {telling.metric.name} of {listing(poor)} is below chance. Scores are never "
             "flipped: check the positive class, or use `lower_is_positive`."
         )
+    for of_metric in evidence:
+        shaky = [n for i, n in enumerate(names) if 2 * of_metric.unseen(i) > of_metric.std_error(i)]
+        if shaky:
+            texts.append(
+                f"The {of_metric.metric.name} of {listing(shaky)} rests on a few top-ranked "
+                "negatives that each stand for many, and is probably too high. The lower limit "
+                "allows for that. More negatives would settle it."
+            )
     if perfect := [name for name, value in values.items() if telling.unit(value) > 1 - 1e-15]:
         texts.append(
             f"The {telling.metric.name} of {listing(perfect)} is perfect. The data show no spread, "

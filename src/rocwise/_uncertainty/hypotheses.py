@@ -55,9 +55,11 @@ def models_equal(evidence: Evidence, corrected: bool) -> Verdict:
     cov = (variances[0, 1:] + variances[1:, :1] - variances[1:, 1:]) / 2
     spreads, axes = np.linalg.eigh(cov)
     real = spreads > spreads[-1] * 1e-10
-    along = np.array([pair.value for pair in pairs[0][1:]]) @ axes[:, real]
+    along = np.array([pair.value for pair in pairs[0][1:]]) @ axes
+    if np.abs(along[~real]).max(initial=0) > 1e-4 * (1e-6 + np.abs(along).max()):
+        return no_verdict("a difference has no spread")
     df = float(np.median([pairs[a][b].df for a in models for b in range(a)]))
-    statistic = float(np.sum(along**2 / spreads[real]))
+    statistic = float(np.sum(along[real] ** 2 / spreads[real]))
     return _chi_square(statistic, int(real.sum()), evidence.size.n_clusters, df)
 
 

@@ -53,6 +53,13 @@ def observed_variance(estimate: float, std_error: float, unseen: float) -> Varia
     return lambda area: level * (area * (1 - area)) ** _SHAPE + unseen
 
 
+def wider_below(variance: Variance, estimate: float, std_error: float) -> Variance:
+    """Add a source of error that can only have raised the estimate."""
+    if not std_error:
+        return variance
+    return lambda area: variance(area) + std_error**2 * (area < estimate)
+
+
 def newcombe_variance(positives: float, negatives: float) -> Variance:
     """Hanley and McNeil's model of the ROC AUC's variance, made symmetric by Newcombe (2006)."""
     others = (positives + negatives) / 2 - 1

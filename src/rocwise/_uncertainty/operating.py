@@ -130,7 +130,15 @@ def at_prevalence(found: dict[str, Estimate], prevalence: float) -> dict[str, Es
         return prevalence / (prevalence + divide(1 - prevalence, ratio))
 
     (pos, (pos_low, pos_high)), (neg, (neg_low, neg_high)) = found["lr_pos"], found["lr_neg"]
-    return {
+    restated = {
         "ppv": Estimate(confirmed(pos), (confirmed(pos_low), confirmed(pos_high))),
         "npv": Estimate(cleared(neg), (cleared(neg_high), cleared(neg_low))),
     }
+    # An empty cell leaves a ratio without limits. The two proportions still have theirs.
+    outer = measures(
+        found["sensitivity"].conf_int, 1 - np.array(found["specificity"].conf_int), prevalence
+    )
+    for name, (estimate, (lower, upper)) in restated.items():
+        if not lower < upper:
+            restated[name] = Estimate(estimate, (float(outer[name][0]), float(outer[name][1])))
+    return restated

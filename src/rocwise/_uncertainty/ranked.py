@@ -96,12 +96,13 @@ class Ranked:
         (part,) = self._parts
         return part.rankings
 
-    def values(self, metrics: Sequence[Metric]) -> Floats:
-        """The estimates: (metrics, models)."""
+    def values(self, metrics: Sequence[Metric], unseen: float = 0.0) -> Floats:
+        """The estimates: (metrics, models). `unseen` is the weight of a negative above all rows."""
         total = np.zeros((len(metrics), len(self.sample.scores)))
         for _, part, rankings in self._parts:
             for model, ranking in enumerate(rankings):
                 steps = ranking.steps(part.weights)
+                steps = steps._replace(fp=steps.fp + unseen) if unseen else steps
                 total[:, model] += [metric.of(steps) for metric in metrics]
         return total / len(self._parts)
 
@@ -167,7 +168,10 @@ class Ranked:
         areas = self.resample(Areas(walks, metrics), how)
         if len(self._parts) == 1:
             return areas
-        return areas.reshape(len(metrics), len(self._parts), -1, how.boot_n).mean(axis=1)
+        # A fold that lost a class sits the resample out.
+        areas = areas.reshape(len(metrics), len(self._parts), -1, how.boot_n)
+        with np.errstate(invalid="ignore"):
+            return np.nansum(areas, axis=1) / np.count_nonzero(~np.isnan(areas), axis=1)
 
 
 def complete(replicates: Floats) -> Floats:
@@ -176,7 +180,5 @@ def complete(replicates: Floats) -> Floats:
     if not lost.any():
         return replicates
     if np.count_nonzero(~lost) < 2:
-        raise ValueError(
-            "Fewer than 2 resamples held both classes. Raise `boot_n`, or set `boot_stratified`."
-        )
+        raise ValueError("Fewer than 2 resamples held both classes. Raise `boot_n`.")
     return replicates[..., ~lost]

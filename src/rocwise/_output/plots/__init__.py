@@ -30,8 +30,9 @@ def areas(
     ax: Axes | None,
     metric: str | None,
     band: BandKind | None,
+    model: str | None = None,
 ) -> Axes:
-    return show(AreaPictures(result).picture(kind, metric, band), ax)
+    return show(AreaPictures(result).picture(kind, metric, band, model), ax)
 
 
 def cutoffs(result: "Cutoffs", kind: str, *, ax: Axes | None, model: str | None) -> Axes:

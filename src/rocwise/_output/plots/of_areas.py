@@ -35,14 +35,19 @@ class AreaPictures:
         self._level = level_text(self._conf_level)
         self.metrics = result._plan.metrics
 
-    def picture(self, kind: Any, metric: str | None, band: BandKind | None) -> Picture:
+    def picture(
+        self, kind: Any, metric: str | None, band: BandKind | None, model: str | None = None
+    ) -> Picture:
         check_choice("kind", kind, Kind)
+        if model is not None and kind != "thresholds":
+            raise ValueError("`model` is for the `kind` 'thresholds'. Leave it out.")
         check_band(band, kind)
         metrics = self._choose(kind, metric)
         if kind in ("roc", "pr"):
             return self.curves(kind, metrics, band)
         if kind == "thresholds":
-            return of_cutoffs.by_threshold(self._source, 0, self._cutoffs)
+            first = of_cutoffs.choose_models(self._source, model)[0]
+            return of_cutoffs.by_threshold(self._source, first, self._cutoffs)
         if kind == "forest":
             return self.forest(metrics[0])
         if kind == "differences":

@@ -9,7 +9,6 @@ from rocwise._output.plots.curves import Chart, Curve, Mark
 from rocwise._output.plots.forest import Entry, Forest
 from rocwise._output.plots.lettering import short
 from rocwise._output.summary import level_text
-from rocwise._ranking.points import points_of
 
 if TYPE_CHECKING:
     from rocwise._results.cutoffs import Cutoffs
@@ -22,9 +21,7 @@ Block = dict[str, dict[str, Any]]
 def picture(result: "Cutoffs", kind: str, model: str | None) -> Picture:
     check_choice("kind", kind, Literal["roc", "thresholds"])
     source = result._source
-    if model is not None and str(model) not in source.names:
-        raise ValueError(f"`model` is {model!r}. Choose from {listing(source.names)}.")
-    models = range(len(source.names)) if model is None else [source.names.index(str(model))]
+    models = choose_models(source, model)
     if kind == "thresholds":
         return by_threshold(source, models[0], result)
     curves = []
@@ -39,6 +36,12 @@ def picture(result: "Cutoffs", kind: str, model: str | None) -> Picture:
         heading += f" (cross: {level} CI)"
         remark += f" Crosses are their {level} confidence intervals."
     return Chart("roc", curves, source.prevalence, heading, remarks=(remark,)).picture()
+
+
+def choose_models(source: "Source", model: str | None) -> list[int]:
+    if model is not None and str(model) not in source.names:
+        raise ValueError(f"`model` is {model!r}. Choose from {listing(source.names)}.")
+    return [i for i, name in enumerate(source.names) if model is None or name == str(model)]
 
 
 def _block(result: "Cutoffs", model: int) -> Block:
@@ -90,7 +93,7 @@ def by_threshold(source: "Source", model: int, cutoffs: "Cutoffs | None") -> Pic
             "scale. Draw the `kind` 'roc', or use a held-out set."
         )
     score, ranking = source.sample.scores[model], source.ranked.rankings[model]
-    points = points_of(ranking, score.values, score.lower_is_positive)
+    points = score.points(ranking)
     cut = None
     if cutoffs:
         row = _block(cutoffs, model)["threshold"]

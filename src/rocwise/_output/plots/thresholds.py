@@ -40,11 +40,11 @@ def picture(score: Score, points: Points, cut: Cut | None = None) -> Picture:
     rates = np.array([points.tp / points.tp[-1], 1 - points.fp / points.fp[-1]])
     caption = f"Sensitivity and specificity of {score.name} at each threshold."
     caption += " The dotted line is its cut-off." * bool(cut and abs(cut.threshold) <= _LARGEST)
-    if score.levels is None:
+    if score.categories is None:
         x, rates = _steps(points.scores.astype(np.float64), rates, score.lower_is_positive)
     else:
         # A category that no row has makes the same table as the next one that is called positive.
-        x = np.arange(1.0, len(score.levels) + 1)
+        x = np.arange(1.0, len(score.categories) + 1)
         rates = rates[:, points.at(x - 1)]
     return Picture(partial(_draw, score, x, rates, cut), (4.0, 2.5), caption)
 
@@ -63,15 +63,15 @@ def _steps(scores: Floats, rates: Floats, lower: bool) -> tuple[Floats, Floats]:
 
 def _draw(score: Score, x: Floats, rates: Floats, cut: Cut | None, ax: Axes) -> None:
     style.dress(ax, f"Positive if {short(score.name)} {sign(score)} threshold", "Proportion")
-    if score.levels is None:
+    if score.categories is None:
         # The first and the last rates hold beyond the scores, out to the axis's ends.
         ends = _scale(ax, x)[:: 1 if score.lower_is_positive else -1]
         x, rates = np.r_[ends[0], x[1:], ends[1]], np.c_[rates, rates[:, -1]]
     else:
-        _name_categories(ax, x, [short(level, 20) for level in score.levels])
+        _name_categories(ax, x, [short(level, 20) for level in score.categories])
     keys: list[Artist] = []
     for index, (name, y) in enumerate(zip(("Sensitivity", "Specificity"), rates, strict=True)):
-        look = {"drawstyle": "steps-post"} if score.levels is None else style.marker(index)
+        look = {"drawstyle": "steps-post"} if score.categories is None else style.marker(index)
         keys += ax.plot(x, y, label=name, **style.line(index), **look)
     ax.set_ylim(style.UNIT)
     if cut and abs(cut.threshold) <= _LARGEST:
