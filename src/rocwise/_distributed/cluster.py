@@ -59,6 +59,8 @@ def local_cluster(n_workers: int, memory_limit: str | int = "auto") -> Iterator[
             "temporary-directory": folder,
             # The default lets unsent data fill half of a small worker.
             "distributed.p2p.comm.buffer": "128 MiB",
+            # Dask gives a worker up for good if it is still, or again, restarting after this long.
+            "distributed.deploy.lost-worker-timeout": "24h",
             "distributed.nanny.pre-spawn-environ": {
                 **dask.config.get("distributed.nanny.pre-spawn-environ"),
                 **_ALLOCATOR,
