@@ -8,6 +8,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import rocwise as rw
 
@@ -186,3 +187,24 @@ def test_standard_input(run, data):
     line = "--label outcome --positive Poor --scores new --metrics roc_auc"
     piped = process(f"compare - {line}", input=data.write_csv(), capture_output=True)
     assert piped.stdout == run(f"compare data.csv {line}").out
+
+
+def test_a_folder_of_parquet_files_on_a_local_cluster(run, data):
+    data.drop("fold").write_parquet("parts", partition_by="site")
+    line = (
+        "compare parts --label OUTCOME --positive poor --cluster patient --weights w --format json"
+    )
+    done = process(f"{line} --scheduler local", capture_output=True)
+    assert done.returncode == 0, done.stderr
+    expected = strict(run(f"{line} --method influence").out)
+    for name in "estimates", "differences":
+        found, wanted = pl.DataFrame(strict(done.stdout)[name]), pl.DataFrame(expected[name])
+        assert_frame_equal(found, wanted, rel_tol=1e-9, abs_tol=1e-12)
+
+
+def test_without_dask_the_extra_is_named(run, data, monkeypatch):
+    monkeypatch.delitem(sys.modules, "rocwise._distributed", raising=False)
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    status, _, err = run(f"compare {FILE} --scheduler local")
+    assert status == 2
+    assert "rocwise[dask]" in err

@@ -59,7 +59,10 @@ def test_the_cut_off_is_chosen_again_in_every_resample(rule, design):
         assert found[name][0] == pytest.approx(values[0])
         assert found[name][1] < found[name][2]
         if name not in rule:
-            assert found[name][1:] == pytest.approx(np.quantile(values[1:], [0.025, 0.975]))
+            lower, upper = np.quantile(values[1:], [0.025, 0.975])
+            if name == "youden_j" and not set(rule) & set(MEASURES):
+                lower = min(lower, found["youden_j_corrected"][1])
+            assert found[name][1:] == pytest.approx((lower, upper))
     called = found["threshold"][0] <= S
     table = [(called & Y).sum(), (called & ~Y).sum(), (~called & Y).sum(), (~called & ~Y).sum()]
     assert [found[name][0] for name in ("tp", "fp", "fn", "tn")] == table

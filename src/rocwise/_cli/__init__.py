@@ -5,6 +5,7 @@ that could fail, imports included, happens inside `main`.
 """
 
 import os
+import signal
 import sys
 import traceback
 from collections.abc import Sequence
@@ -17,6 +18,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         from rocwise._cli.commands import run
 
+        if arguments is None:  # As a process of its own, it cleans up when told to stop.
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
         return run(arguments)
     except KeyboardInterrupt:
         return _stop(INTERRUPTED, "rocwise: interrupted")

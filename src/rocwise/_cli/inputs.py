@@ -1,7 +1,7 @@
 """From a file and the names that the user typed to the library's arguments."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
@@ -89,29 +89,45 @@ def opened(
     A cluster reads Parquet files itself, unless it is wanted for resampling.
     """
     table = read_table(path, **asdict(file))
-    with ExitStack() as stack:
-        if scheduler:
-            from rocwise._distributed import connect, read_parquet
+    if not scheduler:
+        yield _in_memory(path, table, columns, classes, scores, more)
+        return
+    try:
+        from rocwise._distributed import connect, read_parquet
+    except ImportError as error:
+        raise ValueError(str(error)) from None
+    if resampling or not parquet_files(path):
+        arguments = _in_memory(path, table, columns, classes, scores, more)
+        with connect(scheduler) as client:
+            yield arguments | {"client": client}
+        return
+    if columns.score_levels:
+        raise ValueError("`score_levels` cannot go with `scheduler`. Store numbers instead.")
+    if not scores:
+        first = read_parquet(path, len(table.columns)).head(_GLANCE, compute=False)
+        head = first.compute(scheduler="synchronous")
+        table = Table(table.columns, lambda place: pl.Series(head.iloc[:, place]))
+    found = Input(table, columns, scores, **more)
+    frame = read_parquet(path, len(found.scores) + len(found.roles))
+    with connect(scheduler):
+        yield found.arguments(classes) | {"data": frame}
 
-            client = stack.enter_context(connect(scheduler))
-            if parquet_files(path) and not resampling:
-                if columns.score_levels:
-                    raise ValueError("`score_levels` cannot go with `scheduler`. Store numbers.")
-                frame = read_parquet(path)
-                head = frame.head(0 if scores else _GLANCE, npartitions=1)
-                names = list(head.columns)
-                glance = Table(list(names), lambda place: pl.from_pandas(head.iloc[:, place]))
-                frame.columns = glance.columns
-                yield Input(glance, columns, scores, **more).arguments(classes) | {"data": frame}
-                return
-        if not scores:
-            check_fits_memory(path, len(table.columns))
-        found = Input(table, columns, scores, **more)
-        check_fits_memory(path, len(found.scores) + len(found.roles))
-        arguments = found.arguments(classes) | found.loaded()
-        tell(table.notes)
-        del table, found
-        yield arguments | ({"client": client} if scheduler else {})
+
+def _in_memory(
+    path: str,
+    table: Table,
+    columns: Columns,
+    classes: Classes,
+    scores: list[str] | None,
+    more: dict[str, str | None],
+) -> dict[str, Any]:
+    if not scores:
+        check_fits_memory(path, len(table.columns))
+    found = Input(table, columns, scores, **more)
+    check_fits_memory(path, len(found.scores) + len(found.roles))
+    arguments = found.arguments(classes) | found.loaded()
+    tell(table.notes)
+    return arguments
 
 
 def find_model(name: str, arguments: dict[str, Any]) -> str:

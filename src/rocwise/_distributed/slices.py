@@ -141,7 +141,7 @@ def rank_slice(
             if unseen := metric.unseen_weight(positives, negatives, counts[::-1]):
                 shadowed[model, place] = metric.terms(steps._replace(fp=steps.fp + unseen)).sum()
             # The other slices' tallies are not known yet: `collect` adds what they change.
-            influence(metric, ranking, steps, slopes, Tally(), Tally(), None, values[place])
+            influence(metric, ranking, steps, slopes, Tally(), None, values[place])
         pieces = np.split(values, ends[:-1], axis=1)
         for block, reply in enumerate(replies):
             reply.values.append(pieces[block :: len(parcels)])

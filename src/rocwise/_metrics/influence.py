@@ -7,7 +7,7 @@ The work is split so that a ranking can be done in slices of the score: `Tally`s
 up to that of the whole, and a slice's rows need only the whole's and that of the slices below.
 """
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -26,9 +26,6 @@ class Tally:
     by_positives: float = 0.0  #: the derivative as all positives' weights grow in proportion
     by_negatives: float = 0.0  #: the same for negatives
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
-
 
 def tally(metric: Metric, steps: Steps) -> tuple[Tally, Slopes]:
     terms = metric.terms(steps)
@@ -44,12 +41,11 @@ def influence(
     steps: Steps,
     slopes: Slopes,
     whole: Tally,
-    below: Tally,
     weights: Floats | None,
     out: Floats,
 ) -> None:
     """Write the influence value of each ranked row into `out`."""
-    of_positive, of_negative = shifts(metric, steps.positives, steps.negatives, whole, below)
+    of_positive, of_negative = shifts(metric, steps.positives, steps.negatives, whole, Tally())
     scale = metric.scale(steps.positives, steps.negatives)
     ends, above, through = ranking.stairs
 

@@ -42,10 +42,18 @@ def blocks_for(boot_n: int) -> range:
 
 def resample(draws: Draws, statistic: Statistic, boot_n: int, threads: int) -> Floats:
     """The statistic for the first `boot_n` resamples."""
-    return run_blocks(draws, statistic, blocks_for(boot_n), threads)[..., :boot_n]
+    blocks = blocks_for(boot_n)
+    with Progress("Resampling", len(blocks)) as progress:
+        return run_blocks(draws, statistic, blocks, threads, progress.advance)[..., :boot_n]
 
 
-def run_blocks(draws: Draws, statistic: Statistic, blocks: range, threads: int) -> Floats:
+def run_blocks(
+    draws: Draws,
+    statistic: Statistic,
+    blocks: range,
+    threads: int,
+    after_each: Callable[[], None] = lambda: None,
+) -> Floats:
     work = len(blocks) * max(draws.n_units, getattr(statistic, "n_rows", 0))
     threads = min(threads, len(blocks), BUDGET // draws.block_bytes, work // _WORK_A_THREAD)
     mine = threading.local()
@@ -57,11 +65,10 @@ def run_blocks(draws: Draws, statistic: Statistic, blocks: range, threads: int) 
         # A resample that lost a class divides by zero. Its values are NaN, and are counted later.
         with np.errstate(all="ignore"):
             values = statistic(mine.counts)
-        progress.advance()
+        after_each()
         return values
 
-    with Progress("Resampling", len(blocks)) as progress:
-        return np.concatenate(map_threads(run, draws.tasks(blocks), threads), axis=-1)
+    return np.concatenate(map_threads(run, draws.tasks(blocks), threads), axis=-1)
 
 
 def new_counts(n_units: int) -> Array:

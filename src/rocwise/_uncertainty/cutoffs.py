@@ -139,7 +139,12 @@ def chosen_cuts(
         lines |= {name: Line(count) for name, count in counts.items()}
         lines |= _measure_lines(tpr, fpr, replicates, size, aim, prevalence, conf_level)
         lines |= choice.optimism(tpr - fpr, replicates, conf_level)
-        if not isinstance(aim, Criterion):
+        if isinstance(aim, Criterion):
+            # The resamples' best is as flattering as the data's, so percentiles lie too high.
+            lowers = (lines[name].lower for name in ("youden_j", "youden_j_corrected"))
+            lower = min(lower for lower in lowers if lower is not None)
+            lines["youden_j"] = lines["youden_j"]._replace(lower=lower)
+        else:
             real_tpr, real_fpr = choice.rates_at(at)
             lines["sensitivity_at_threshold"] = Line(float(real_tpr[0]))
             lines["specificity_at_threshold"] = Line(float(1 - real_fpr[0]))

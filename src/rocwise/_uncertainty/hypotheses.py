@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocwise._arrays import Floats
-from rocwise._metrics.areas import Metric
+from rocwise._metrics.areas import Metric, RocAuc
 from rocwise._options import Alternative
 from rocwise._ranking.points import Points
 from rocwise._ranking.ranking import Ranking, Staircase
@@ -71,8 +71,10 @@ def groups_equal(
     `correlation` is that of the groups' estimates, where clusters span groups.
     """
     pivots = [group.pivot(model) for group in groups]
-    normal = critical_value(0.95)
-    scales = np.array([[normal / critical_value(0.95, df)] for _, _, df in pivots])
+    scales = np.ones((len(groups), 1))
+    # Few degrees of freedom shrink a group's gap. The ROC AUC's variance allows for enough already.
+    if not isinstance(groups[0].metric, RocAuc):
+        scales[:, 0] = [critical_value(0.95) / critical_value(0.95, df) for _, _, df in pivots]
     if correlation is not None:
         precision = np.linalg.inv(correlation + 1e-9 * np.eye(len(groups)))
     low, high = 1e-9, 1 - 1e-9

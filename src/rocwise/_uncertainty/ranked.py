@@ -8,7 +8,7 @@ import numpy as np
 
 from rocwise._arrays import Floats, Indices
 from rocwise._metrics.areas import Metric
-from rocwise._metrics.influence import Tally, influence, tally
+from rocwise._metrics.influence import influence, tally
 from rocwise._options import check_boot_n, check_flag, check_seed, check_threads
 from rocwise._ranking.ranking import Ranking
 from rocwise._sample.sample import Sample
@@ -125,7 +125,7 @@ class Ranked:
             ranking = part.rankings[model]
             steps = ranking.steps(sample.weights)
             whole, slopes = tally(metric, steps)
-            influence(metric, ranking, steps, slopes, whole, Tally(), sample.weights, parts[model])
+            influence(metric, ranking, steps, slopes, whole, sample.weights, parts[model])
             # Only where prevalence matters does a class's sum differ from zero.
             adjust(parts[model], sample, stratified and metric.follows_prevalence)
             return metric.value(whole.area, steps.positives, steps.negatives)
