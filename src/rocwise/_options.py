@@ -86,7 +86,7 @@ def check_seed(seed: object) -> int:
 def check_threads(threads: object) -> int:
     """The given number of threads, or that of the cores that this process may use."""
     if threads is not None:
-        return check_integer("threads", threads, 1, 4096)
+        return check_integer("threads", threads, 1, 1024)
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

@@ -1,14 +1,27 @@
-"""Work spread over threads that live for one call, which keeps it safe under fork."""
+"""Work spread over a pool of threads, which a forked process starts afresh."""
 
+import functools
+import os
 import threading
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
-#: Starting a thread pays only when there are about this many rows to sort or search.
+#: Waking a thread pays only when there are about this many rows to sort or search.
 _ROWS_A_THREAD = 15_000
+
+
+@functools.cache
+def _pool() -> ThreadPoolExecutor:
+    """It starts a thread only when none is idle."""
+    return ThreadPoolExecutor(1024, "rocwise")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
 def worth(threads: int, rows: int) -> int:
@@ -42,15 +55,18 @@ def map_threads(
         except BaseException as failure:
             failures.append(failure)
 
-    others = [threading.Thread(target=drain, name="rocwise") for _ in range(threads - 1)]
+    others = []
     try:
-        for thread in others:
-            thread.start()
+        for _ in range(threads - 1):
+            others.append(_pool().submit(drain))
+    except RuntimeError:  # No more threads are to be had, as when Python exits: do without.
+        pass
     except BaseException as failure:  # Those that have started must not go on alone.
         failures.append(failure)
     drain()
-    for thread in filter(threading.Thread.is_alive, others):
-        thread.join()
+    for other in others:
+        if not other.cancel():
+            other.result()
     if failures:
         raise failures[0]
     return [outcomes[index] for index in range(len(outcomes))]

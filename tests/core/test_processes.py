@@ -79,7 +79,7 @@ def test_calls_from_forked_processes():
 @posix_only
 def test_ctrl_c_ends_a_run_of_many_minutes():
     code = """
-        import os, signal, threading, numpy as np, rocwise as rw
+        import os, signal, threading, time, numpy as np, rocwise as rw
         y = np.arange(1_000_000) % 2
         s = np.random.default_rng(0).normal(size=y.size) + y
         rw.auc_boot(y[:99], s[:99])
@@ -88,10 +88,11 @@ def test_ctrl_c_ends_a_run_of_many_minutes():
         try:
             rw.auc_boot(y, s, boot_n=1_000_000, threads=2)
         except KeyboardInterrupt:
-            timer.join()
-            print(threading.active_count())
+            busy = time.process_time()
+            time.sleep(0.5)
+            print("idle" if time.process_time() - busy < 0.2 else "still working")
     """
-    assert finish(start(code))[0] == "1\n"
+    assert finish(start(code))[0] == "idle\n"
 
 
 @posix_only

@@ -47,7 +47,7 @@ def coords(
         thresholds = column.values.astype(np.float64)
         at = points.at(thresholds)
 
-    positives, negatives, ratio = curve.cases.size, curve.controls.size, float(criterion.ratio)
+    positives, negatives, ratio = curve.n_positive, curve.n_negative, float(criterion.ratio)
     tp, fp = points.tp.take(at), points.fp.take(at)
     fn, tn = positives - tp, negatives - fp
     sensitivity, specificity, fpr = tp / positives, tn / negatives, fp / negatives

@@ -20,7 +20,7 @@ from rocwise._metrics.areas import Metric, RocAuc
 from rocwise._options import Alternative, Focus, check_choice, check_flag, check_fraction
 from rocwise._results.curve import RocCurve
 from rocwise._results.curve_inference import AucInterval, RocTest
-from rocwise._sample.two_classes import CASE, CONTROL, OTHER, Response, read_vectors
+from rocwise._sample.two_classes import OTHER, read_vectors
 from rocwise._uncertainty.design import require_interval, shortfall
 from rocwise._uncertainty.distributions import percentile_limits, quantiles
 from rocwise._uncertainty.evidence import Difference, Evidence, denoised
@@ -215,7 +215,8 @@ def _pair(a: RocCurve, b: RocCurve, threads: int) -> tuple[RocCurve, RocCurve] |
         if not gaps or mine is theirs:
             return a, b
         shared = replace(mine, unscored=np.logical_or.reduce(gaps))
-        return _rebuilt(a, shared, threads), _rebuilt(b, shared, threads)
+        a, b = (build_curve(shared, c._values, c.direction, c._name, threads) for c in (a, b))
+        return a, b
     same = np.array_equal(mine.kept(), theirs.kept()) and _gaps_seen(a) == _gaps_seen(b)
     return (a, b) if same else None
 
@@ -224,13 +225,6 @@ def _gaps_seen(curve: RocCurve) -> list[int]:
     """Where rows were missing, as far as pROC remembers it when it decides on pairing."""
     forgotten = curve._by_class or curve._response.rows(OTHER).any()
     return [] if forgotten else np.flatnonzero(curve._response.gaps()).tolist()
-
-
-def _rebuilt(curve: RocCurve, response: Response, threads: int) -> RocCurve:
-    values = np.zeros(response.status.size, curve.cases.dtype)
-    values[curve._response.rows(CONTROL)] = curve.controls
-    values[curve._response.rows(CASE)] = curve.cases
-    return build_curve(response, values, curve.direction, curve._name, threads)
 
 
 def _together(curves: Sequence[RocCurve]) -> Any:
@@ -265,6 +259,6 @@ def _bootstrap(studies: Sequence[Sequence[RocCurve]], metric: Metric, how: Resam
             units = curves[0]._response.kept().argsort(kind="stable")
         walks += Ranked(sample, how.threads).walks(every_step=False, units=units + sum(sizes))
         sizes += [sample.n_negative, sample.n_positive] if how.stratified else [len(sample)]
-    draws = RStream(sizes, how.seed)
+    draws, areas = RStream(sizes, how.seed), Areas(walks, [metric])
     # The stream is serial, so more threads than this would only wait for it.
-    return complete(resample(draws, Areas(walks, [metric]), how.boot_n, min(how.threads, 3))[0])
+    return complete(areas.read(resample(draws, areas, how.boot_n, min(how.threads, 3)))[0])

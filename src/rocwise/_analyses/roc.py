@@ -10,7 +10,9 @@ import numpy as np
 from rocwise._arrays import Array
 from rocwise._metrics.areas import Metric, RocAuc
 from rocwise._metrics.choice import choose_partial
+from rocwise._metrics.formulas import lost_pairs
 from rocwise._options import Focus, check_choice, check_flag, check_threads
+from rocwise._ranking.ranges import choose_ranges, key_at, within
 from rocwise._ranking.ranking import count_steps, staircase
 from rocwise._ranking.sort import Keys, from_keys, sort_keys, to_keys
 from rocwise._results.curve import RocCurve
@@ -103,47 +105,53 @@ def build_curve(
 ) -> RocCurve:
     """From the scores of all input rows."""
 
-    def sort_class(status: int) -> tuple[Array, Keys]:
-        scores = values.compress(response.rows(status))
-        scores.flags.writeable = False
-        return scores, sort_keys(to_keys(scores))
+    rows = response.rows(CASE), response.rows(CONTROL)
 
-    threads = worth(check_threads(threads), values.size)
-    classes = map_threads(sort_class, (CONTROL, CASE), min(threads, 2))
-    medians = []
-    for kind, level, (_, keys) in zip(("control", "case"), response.levels, classes, strict=True):
-        if not keys.size:
-            raise ValueError(
-                f"No {kind} observation. No row of the class {level!r} has a score: pass complete "
-                "rows of both classes."
-            )
-        medians.append(_median(keys, values.dtype))
+    def count_range(limits: tuple[Array, Array]) -> tuple[Keys, Keys, float]:
+        cases, controls = (
+            sort_keys(to_keys(values.compress(within(values, limits, own)))) for own in rows
+        )
+        steps = count_steps(staircase(cases, controls), cases.size, controls.size)
+        return cases, controls, RocAuc().terms(steps).sum()
+
+    ranges = choose_ranges(values, rows[0], worth(check_threads(threads), values.size))
+    cases, controls, losses = zip(*map_threads(count_range, ranges, len(ranges)), strict=True)
+    n_cases = n_controls = 0
+    lost = sum(losses)
+    for of_cases, of_controls in zip(cases, controls, strict=True):
+        lost += lost_pairs(n_controls, of_cases.size, 0)  # to the controls of higher ranges
+        n_cases, n_controls = n_cases + of_cases.size, n_controls + of_controls.size
+    of_control = _median(controls, values.dtype, "control", response.levels[0])
+    of_case = _median(cases, values.dtype, "case", response.levels[1])
     if direction == "auto":
-        direction = "<" if medians[0] <= medians[1] else ">"
-    (controls, control_keys), (cases, case_keys) = classes
-    if direction == ">":
-        control_keys, case_keys = ~control_keys[::-1], ~case_keys[::-1]
-    steps = count_steps(staircase(case_keys, control_keys, threads), cases.size, controls.size)
+        direction = "<" if of_control <= of_case else ">"
+    lost = lost if direction == "<" else n_cases * n_controls - lost
     control, case = response.levels
     return RocCurve(
-        auc=RocAuc().of(steps),
+        auc=float(RocAuc().value(lost, n_cases, n_controls)),
         direction=direction,
         levels=response.levels,
-        controls=controls,
-        cases=cases,
         warnings=warn(warnings),
-        _cohort=Cohort(case, (control,), cases.size, controls.size, response.dropped()),
+        _cohort=Cohort(case, (control,), n_cases, n_controls, response.dropped()),
         _name=name,
         _response=response,
         _by_class=by_class,
-        _keys=(case_keys, control_keys),
+        _values=values.copy(),
+        _ranges=(cases, controls),
     )
 
 
-def _median(keys: Keys, dtype: np.dtype[np.generic]) -> float | Fraction:
-    """Of sorted keys, whose ends also show whether all scores are finite."""
-    places = [0, -1, (keys.size - 1) // 2, keys.size // 2]
-    highest, lowest, a, b = from_keys(keys.take(places), dtype).tolist()
+def _median(ranges: Sequence[Keys], dtype: Any, kind: str, level: Any) -> float | Fraction:
+    """Of a class's sorted keys, whose ends also show whether all scores are finite."""
+    size = sum(keys.size for keys in ranges)
+    if not size:
+        raise ValueError(
+            f"No {kind} observation. No row of the class {level!r} has a score: pass complete rows "
+            "of both classes."
+        )
+    places = 0, size - 1, (size - 1) // 2, size // 2
+    keys = np.array([key_at(ranges, place) for place in places])
+    highest, lowest, a, b = from_keys(keys, dtype).tolist()
     if math.isinf(highest) or math.isinf(lowest):
         raise ValueError(
             "Infinite values(s) in predictor, cannot build a valid ROC curve. Replace them with "

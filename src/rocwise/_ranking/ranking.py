@@ -64,26 +64,21 @@ class Ranking:
 
 def rank(scores: Array, n_negative: int, lower: bool = False, threads: int = 1) -> Ranking:
     """Rank the scores of a sample whose negatives come first. `lower` reverses the scale."""
-    threads = worth(threads, scores.size)
     (negatives, negative_keys), (positives, positive_keys) = map_threads(
         lambda part: order_keys(to_keys(part, lower)),
         (scores[:n_negative], scores[n_negative:]),
-        min(threads, 2),
+        min(worth(threads, scores.size), 2),
     )
-    stairs = staircase(positive_keys, negative_keys, threads)
+    stairs = staircase(positive_keys, negative_keys)
     return Ranking(positives + n_negative, negatives, stairs)
 
 
-def staircase(positives: Keys, negatives: Keys, threads: int = 1) -> Staircase:
+def staircase(positives: Keys, negatives: Keys) -> Staircase:
     """The staircase of two classes' sorted keys."""
     ends = np.flatnonzero(last_of_run(positives))
     levels = positives if ends.size == positives.size else positives.take(ends)
     ends += 1
-    if threads == 1:
-        above = negatives.searchsorted(levels)
-    else:
-        pieces = np.array_split(levels, threads)
-        above = np.concatenate(map_threads(negatives.searchsorted, pieces, threads))
+    above = negatives.searchsorted(levels)
     through = above
     if negatives.size:
         tied = np.flatnonzero(negatives.take(above, mode="clip") == levels)

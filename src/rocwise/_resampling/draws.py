@@ -10,7 +10,7 @@ A block's random numbers depend only on the seed and the block's number.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,9 @@ _COMMON = 7
 _CAP = 32
 #: Rows whose counts can be added up in 16 bits.
 _RUN = 4096
+
+#: The seed as a signed word, the block, and the stream within it.
+Key = tuple[int, int, int]
 
 
 @dataclass(frozen=True)
@@ -54,10 +57,10 @@ class Bootstrap:
         return blocks
 
     def fill(self, counts: Array, block: int) -> None:
-        start = 0
+        start, state, totals = 0, _new_state(), np.empty(LANES, np.uint32)
         for stratum, size in enumerate(self.sizes):
-            state, totals = _new_state(self.seed, block, stratum), np.empty(LANES, np.uint32)
-            _multinomial(counts[start : start + size], *self._tables[stratum], state, totals)
+            key = _key(self.seed, block, stratum)
+            _multinomial(counts[start : start + size], *self._tables[stratum], key, state, totals)
             start += size
 
 
@@ -81,9 +84,10 @@ class Shuffle:
         return blocks
 
     def fill(self, counts: Array, block: int) -> None:
-        _select(counts, self.n_positive, _new_state(self.seed, block, 2**32))
+        _select(counts, self.n_positive, _key(self.seed, block, -1), _new_state())
 
 
+@lru_cache(64)
 def _poisson_tables(mean: float) -> tuple[Array, Floats]:
     """Cumulative 16-bit shares of the common counts, and the distribution of the remainder."""
     chances = np.cumprod([math.exp(-mean), *(mean / np.arange(1, _CAP))]) * _WORDS
@@ -94,11 +98,13 @@ def _poisson_tables(mean: float) -> tuple[Array, Floats]:
     return shares.cumsum().astype(np.uint16), remainder / remainder[-1]
 
 
-def _new_state(seed: int, block: int, stream: int) -> Array:
-    """Room for the generators' three words, after a row that holds the key."""
-    state = np.empty((4, _GENERATORS), np.uint64)
-    state[0, :3] = seed % 2**64, block, stream
-    return state
+def _key(seed: int, block: int, stream: int) -> Key:
+    return (seed + 2**63) % 2**64 - 2**63, block, stream
+
+
+def _new_state() -> Array:
+    """Room for the vector generator's three words."""
+    return np.empty((3, _GENERATORS), np.uint64)
 
 
 @inline
@@ -117,15 +123,15 @@ def _uniform(word: Any) -> Any:
 
 
 @inline
-def _start(state: Array) -> Any:
+def _start(key: Key, state: Array) -> Any:
     """From the key, a scalar generator and a vector one."""
     word = np.uint64(0)
-    for part in range(3):
-        word = _scramble(word ^ state[0, part])[1]
-    for row in range(1, 4):
+    for part in key:
+        word = _scramble(word ^ np.uint64(part))[1]
+    for row in range(3):
         for column in range(_GENERATORS):
             word, state[row, column] = _scramble(word)
-    a, b, c = load(state, 1, _GENERATORS), load(state, 2, _GENERATORS), load(state, 3, _GENERATORS)
+    a, b, c = load(state, 0, _GENERATORS), load(state, 1, _GENERATORS), load(state, 2, _GENERATORS)
     return word, (a, b, c, 1)
 
 
@@ -140,37 +146,68 @@ def _next_words(generator: Any) -> Any:
 
 @kernel
 def _multinomial(
-    counts: Array, thresholds: Array, remainder: Floats, state: Array, totals: Array
+    counts: Array, thresholds: Array, remainder: Floats, key: Key, state: Array, totals: Array
 ) -> None:
     size = len(counts)
-    word, generator = _start(state)
+    word, generator = _start(key, state)
+    t = thresholds
+    edges = full(t[0]), full(t[1]), full(t[2]), full(t[3]), full(t[4]), full(t[5]), full(t[6])
     total = full(np.uint32(0))
     for first in range(0, size, _RUN):
         run_total = full(np.uint16(0))
         for unit in range(first, min(first + _RUN, size)):
             generator, words = _next_words(generator)
-            drawn = full(np.uint8(0))
-            for value in range(_COMMON):
-                drawn += convert(words >= thresholds[value], np.uint8)
-            store(counts, unit, drawn)
-            if any_lane(drawn >= _COMMON):
+            drawn = _edges_passed(words, edges)
+            store(counts, unit, convert(drawn, np.uint8))
+            if any_lane(words >= edges[-1]):
                 word = _draw_remainders(counts, unit, remainder, word)
-            run_total += convert(load(counts, unit, LANES), np.uint16)
+                drawn = convert(load(counts, unit, LANES), np.uint16)
+            run_total += drawn
         total += convert(run_total, np.uint32)
     store(totals, 0, total)
-
     for lane in range(LANES):
         lacking = size - np.int64(totals[lane])
-        for _ in range(lacking):
-            word, place = _uniform(word)
-            counts[np.uint64(place * size), lane] += 1
-        while lacking < 0:
-            # Remove a draw at random: pick a unit, and accept it in proportion to its count.
-            word, place = _uniform(word)
-            slot = np.int64(place * (size * _CAP))
-            if slot % _CAP < counts[slot // _CAP, lane]:
-                counts[slot // _CAP, lane] -= 1
-                lacking += 1
+        word = _add_draws(counts, lane, lacking, word)
+        word = _remove_draws(counts, lane, -lacking, word)
+
+
+@inline
+def _edges_passed(words: Any, edges: Any) -> Any:
+    """How many of seven ascending edges each word has reached, by binary search."""
+    four = words >= edges[3]
+    two = words >= np.where(four, edges[5], edges[1])
+    below, above = np.where(two, edges[2], edges[0]), np.where(two, edges[6], edges[4])
+    one = words >= np.where(four, above, below)
+    passed = np.where(four, full(np.uint16(4)), 0)
+    passed = np.where(two, passed + 2, passed)
+    return np.where(one, passed + 1, passed)
+
+
+@inline
+def _add_draws(counts: Array, lane: int, lacking: int, word: Any) -> Any:
+    """Each half of a random word picks a unit, by Lemire's multiplication and rejection."""
+    size, half = np.uint64(len(counts)), np.uint64(32)
+    unfair = np.uint32(np.uint64(2**32) % size)
+    while lacking > 0:
+        word, bits = _scramble(word)
+        for scaled in (bits >> half) * size, np.uint64(np.uint32(bits)) * size:
+            if lacking > 0 and np.uint32(scaled) >= unfair:
+                counts[scaled >> half, lane] += 1
+                lacking -= 1
+    return word
+
+
+@inline
+def _remove_draws(counts: Array, lane: int, excess: int, word: Any) -> Any:
+    """To remove a draw at random, pick a unit, and accept it in proportion to its count."""
+    while excess > 0:
+        word, place = _uniform(word)
+        slot = np.uint64(np.int64(place * (len(counts) * _CAP)))
+        unit = slot // np.uint64(_CAP)
+        if slot % np.uint64(_CAP) < counts[unit, lane]:
+            counts[unit, lane] -= 1
+            excess -= 1
+    return word
 
 
 @inline
@@ -186,10 +223,10 @@ def _draw_remainders(counts: Array, unit: int, remainder: Floats, word: Any) -> 
 
 
 @kernel
-def _select(counts: Array, n_positive: int, state: Array) -> None:
+def _select(counts: Array, n_positive: int, key: Key, state: Array) -> None:
     """Selection sampling: a row is positive with the chance (positives left) / (rows left)."""
     size = len(counts) // 2
-    generator = _start(state)[1]
+    generator = _start(key, state)[1]
     wanted = full(np.float64(n_positive))
     for row in range(size):
         place = full(0.0)

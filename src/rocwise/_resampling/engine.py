@@ -13,8 +13,8 @@ from rocwise._threads import map_threads
 
 #: Bytes for all threads' blocks of counts. One block is always allowed.
 BUDGET = 1_300_000_000
-#: Rows times blocks that a thread must have before starting it pays.
-_WORK_A_THREAD = 40_000
+#: Rows times blocks that a thread must have before waking it pays.
+_WORK_A_THREAD = 20_000
 
 
 class Draws(Protocol):
@@ -62,9 +62,7 @@ def run_blocks(
         if not hasattr(mine, "counts"):
             mine.counts = new_counts(draws.n_units)
         draws.fill(mine.counts, task)
-        # A resample that lost a class divides by zero. Its values are NaN, and are counted later.
-        with np.errstate(all="ignore"):
-            values = statistic(mine.counts)
+        values = statistic(mine.counts)
         after_each()
         return values
 

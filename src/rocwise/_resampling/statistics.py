@@ -57,7 +57,7 @@ class _OverWalks:
 
 
 class Areas(_OverWalks):
-    """The areas, NaN where a resample lacks a class: (metrics, walks, resamples)."""
+    """The sums behind each metric of each walk, which `read` turns into areas."""
 
     def __init__(self, walks: Sequence[Walk], metrics: Sequence[Metric]) -> None:
         super().__init__(walks)
@@ -70,20 +70,21 @@ class Areas(_OverWalks):
         between = sweep.BETWEEN_FP if of_fp else sweep.BETWEEN_TP
         self.rows = [_SUMS.get(metric.name, between) for metric in metrics]
         self.wanted = sum(1 << row for row in self.rows if row != sweep.LOST)
+        self.kept = np.array([*self.rows, sweep.POSITIVES, sweep.NEGATIVES])
         self.plain = np.ones((4, LANES))
 
     def __call__(self, counts: Array) -> Floats:
         sums = np.zeros((len(self.walks), sweep.NEGATIVES + 1, LANES))
         for walk, out in zip(self.walks, sums, strict=True):
             sweep.sum_areas(counts, walk, self.wanted, self._given(counts, walk), out)
-        positives, negatives = sums[:, sweep.POSITIVES], sums[:, sweep.NEGATIVES]
-        values = np.array(
-            [
-                metric.value(sums[:, row], positives, negatives)
-                for metric, row in zip(self.metrics, self.rows, strict=True)
-            ]
-        )
-        return np.where(positives * negatives > 0, values, np.nan)
+        return sums.take(self.kept, axis=1)
+
+    def read(self, sums: Floats) -> Floats:
+        """(metrics, walks, resamples), NaN where a resample lacks a class."""
+        *totals, positives, negatives = sums.swapaxes(0, 1)
+        positives = np.where(positives * negatives > 0, positives, np.nan)
+        pairs = zip(self.metrics, totals, strict=True)
+        return np.array([metric.value(total, positives, negatives) for metric, total in pairs])
 
     def _given(self, counts: Array, walk: Walk) -> Floats:
         """What depends on each resample's class totals, which takes a pass of its own."""
@@ -92,7 +93,9 @@ class Areas(_OverWalks):
         given = self.plain.copy()
         positives, negatives = _totals(counts, walk)
         if self.prevalence:
-            given[0] = negative_factor(self.prevalence, positives, negatives)
+            given[0] = negative_factor(
+                self.prevalence, positives, np.where(negatives, negatives, 1)
+            )
         if self.partial:
             given[1:] = *self.partial.limits(positives, negatives), negatives
         return given

@@ -86,11 +86,21 @@ def _total(counts: Array, walk: Walk, start: int, stop: int) -> Any:
 
 @inline
 def _advance(counts: Array, walk: Walk, step: int, fp: Any) -> Any:
-    """The false positives before a step, and the step's positives and negatives."""
+    """The false positives before a step, and the step's positives."""
     edges = walk.edges
     fp += _total(counts, walk, edges[step, 2], edges[step + 1, 1])
-    p = _total(counts, walk, edges[step, 0], edges[step + 1, 0])
-    return fp, p, _total(counts, walk, edges[step + 1, 1], edges[step + 1, 2])
+    return fp, _total(counts, walk, edges[step, 0], edges[step + 1, 0])
+
+
+@inline
+def _is_tied(walk: Walk, step: int) -> bool:
+    return walk.edges[step + 1, 1] < walk.edges[step + 1, 2]
+
+
+@inline
+def _tied(counts: Array, walk: Walk, step: int) -> Any:
+    """The step's negatives."""
+    return _total(counts, walk, walk.edges[step + 1, 1], walk.edges[step + 1, 2])
 
 
 @inline
@@ -109,30 +119,44 @@ def sum_areas(counts: Array, walk: Walk, wanted: int, given: Floats, out: Floats
     """Add up the steps' terms for the ROC AUC, and for each area whose bit is set in `wanted`.
 
     The rows of `given` are the weight of a negative in precision, the two limits of a partial area,
-    and the total of the negatives.
+    and the total of the negatives. `out` starts as zeros.
     """
-    tp, fp = full(0.0), full(0.0)
+    if wanted:
+        _sum_areas(counts, walk, wanted, given, out)
+    else:  # The compiler makes a leaner loop of this one.
+        _sum_areas(counts, walk, 0, given, out)
+
+
+@inline
+def _sum_areas(counts: Array, walk: Walk, wanted: int, given: Floats, out: Floats) -> None:
+    # The running totals live in `out`, since vectors of doubles would overfill the registers.
     for step in range(len(walk.edges) - 1):
-        fp, p, q = _advance(counts, walk, step, fp)
-        _add(out, LOST, formulas.lost_pairs(fp, p, q))
-        if wanted:
-            factor = load(given, 0, LANES)
-            if wanted & 1 << INTEGRAL:
-                tied = walk.edges[step + 1, 1] < walk.edges[step + 1, 2]
-                share = formulas.ratio(p, p + q * factor) if tied else full(1.0)
-                area = formulas.precision_integral(tp, fp * factor, p, q * factor, share)
-                _add(out, INTEGRAL, area)
-            if wanted & 1 << RECTANGLES:
-                _add(out, RECTANGLES, formulas.precision_rectangle(tp, fp * factor, p, q * factor))
-            if wanted & 1 << BETWEEN_FP:
-                low, high = load(given, 1, LANES), load(given, 2, LANES)
-                _add(out, BETWEEN_FP, formulas.area_between_fp(fp, p, q, low, high))
-            if wanted & 1 << BETWEEN_TP:
-                low, high, tn = load(given, 1, LANES), load(given, 2, LANES), load(given, 3, LANES)
-                _add(out, BETWEEN_TP, formulas.area_between_tp(tp, tn - fp, p, q, low, high))
-        tp, fp = tp + p, fp + q
-    store(out, POSITIVES, tp)
-    store(out, NEGATIVES, fp + _total(counts, walk, walk.edges[len(walk.edges) - 1, 2], walk.size))
+        fp, p = _advance(counts, walk, step, load(out, NEGATIVES, LANES))
+        if _is_tied(walk, step):
+            _add_step(fp, p, _tied(counts, walk, step), True, wanted, given, out)
+        else:  # Adding minus zero changes no double, so the compiler drops those sums.
+            _add_step(fp, p, full(-0.0), False, wanted, given, out)
+    _add(out, NEGATIVES, _total(counts, walk, walk.edges[len(walk.edges) - 1, 2], walk.size))
+
+
+@inline
+def _add_step(fp: Any, p: Any, q: Any, tied: bool, wanted: int, given: Floats, out: Floats) -> None:
+    _add(out, LOST, formulas.lost_pairs(fp, p, q))
+    store(out, NEGATIVES, fp + q)
+    if wanted:
+        tp, factor = load(out, POSITIVES, LANES), load(given, 0, LANES)
+        if wanted & 1 << INTEGRAL:
+            share = formulas.ratio(p, p + q * factor) if tied else full(1.0)
+            _add(out, INTEGRAL, formulas.precision_integral(tp, fp * factor, p, q * factor, share))
+        if wanted & 1 << RECTANGLES:
+            _add(out, RECTANGLES, formulas.precision_rectangle(tp, fp * factor, p, q * factor))
+        if wanted & 1 << BETWEEN_FP:
+            low, high = load(given, 1, LANES), load(given, 2, LANES)
+            _add(out, BETWEEN_FP, formulas.area_between_fp(fp, p, q, low, high))
+        if wanted & 1 << BETWEEN_TP:
+            low, high, tn = load(given, 1, LANES), load(given, 2, LANES), load(given, 3, LANES)
+            _add(out, BETWEEN_TP, formulas.area_between_tp(tp, tn - fp, p, q, low, high))
+    _add(out, POSITIVES, p)
 
 
 @kernel
@@ -145,8 +169,10 @@ def best_corner(
     best = formulas.merit(full(1.0), fp, ratio, topleft)
     store(out, STEP, full(-1.0))
     for step in range(len(walk.edges) - 1):
-        fp, p, q = _advance(counts, walk, step, fp)
-        tp, fp = tp + p, fp + q
+        fp, p = _advance(counts, walk, step, fp)
+        tp += p
+        if _is_tied(walk, step):
+            fp += _tied(counts, walk, step)
         merit = formulas.merit(1.0 - tp / positives, fp / negatives, ratio, topleft)
         better = merit > best + _ROUNDING
         if any_lane(better):
@@ -174,7 +200,7 @@ def cross_levels(
     for step in range(n_steps + 1):
         corner_fp = fp
         if step < n_steps:
-            fp, p, q = _advance(counts, walk, step, fp)
+            (fp, p), q = _advance(counts, walk, step, fp), _tied(counts, walk, step)
         else:  # The last level run takes in every level that is left.
             fp, p, q = full(2.0**1000), full(0.0), full(0.0)
         start, gain = (fp, q) if of_fp else (tp, p)

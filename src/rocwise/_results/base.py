@@ -32,8 +32,8 @@ def frame(rows: Sequence[Row], columns: Sequence[str] = ()) -> "pl.DataFrame":
             return pl.String
         return pl.Int64 if name in _WHOLE else pl.Boolean if name in _FLAGS else pl.Float64
 
-    names = rows[0] if rows else columns
-    return pl.DataFrame([pl.Series(n, [r[n] for r in rows], dtype(n), strict=False) for n in names])
+    schema = {name: dtype(name) for name in (rows[0] if rows else columns)}
+    return pl.DataFrame(rows, schema, infer_schema_length=None, strict=False)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

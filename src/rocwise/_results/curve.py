@@ -1,6 +1,6 @@
 """The result of `roc`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
@@ -15,7 +15,7 @@ from rocwise._ranking.ranking import Steps, count_steps, staircase
 from rocwise._ranking.sort import Keys
 from rocwise._results.base import CohortResult, Row
 from rocwise._sample.sample import Sample, Score
-from rocwise._sample.two_classes import Response
+from rocwise._sample.two_classes import CASE, CONTROL, Response
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,30 +30,44 @@ class RocCurve(CohortResult):
     direction: Literal["<", ">"]
     #: The controls' label, then the cases'.
     levels: tuple[Any, Any]
-    #: Each class's scores, in input order.
-    controls: Array
-    cases: Array
     _name: str
     _response: Response
     #: Whether it was given as controls and cases.
     _by_class: bool
-    #: The sorted keys of the cases and of the controls.
-    _keys: tuple[Keys, Keys]
+    #: Every input row's score.
+    _values: Array
+    #: The sorted keys of the cases and of the controls, in ranges from the highest score down.
+    _ranges: tuple[Sequence[Keys], Sequence[Keys]]
+
+    @cached_property
+    def controls(self) -> Array:
+        """The controls' scores, in input order."""
+        return self._values.compress(self._response.rows(CONTROL))
+
+    @cached_property
+    def cases(self) -> Array:
+        """The cases' scores, in input order."""
+        return self._values.compress(self._response.rows(CASE))
+
+    @cached_property
+    def _keys(self) -> tuple[Keys, Keys]:
+        """Of the cases and of the controls, the most positive first."""
+        cases, controls = (np.concatenate(ranges) for ranges in self._ranges)
+        return (cases, controls) if self.direction == "<" else (~cases[::-1], ~controls[::-1])
 
     @cached_property
     def _points(self) -> Points:
-        return merge_classes(*self._keys, self.cases.dtype, self.direction == ">")
+        return merge_classes(*self._keys, self._values.dtype, self.direction == ">")
 
     @cached_property
     def _steps(self) -> Steps:
-        return count_steps(staircase(*self._keys), self.cases.size, self.controls.size)
+        return count_steps(staircase(*self._keys), self.n_positive, self.n_negative)
 
     @cached_property
     def _sample(self) -> Sample:
-        score = Score(
-            self._name, np.concatenate((self.controls, self.cases)), self.direction == ">"
-        )
-        return Sample(self.controls.size, self.cases.size, (score,))
+        rows = [np.flatnonzero(self._response.rows(status)) for status in (CONTROL, CASE)]
+        score = Score(self._name, self._values.take(np.concatenate(rows)), self.direction == ">")
+        return Sample(self.n_negative, self.n_positive, (score,))
 
     @cached_property
     def thresholds(self) -> Floats:
@@ -61,11 +75,11 @@ class RocCurve(CohortResult):
 
     @cached_property
     def sensitivities(self) -> Floats:
-        return self._points.tp[::-1] / self.cases.size
+        return self._points.tp[::-1] / self.n_positive
 
     @cached_property
     def specificities(self) -> Floats:
-        return (self.controls.size - self._points.fp[::-1]) / self.controls.size
+        return (self.n_negative - self._points.fp[::-1]) / self.n_negative
 
     def _tables(self) -> Mapping[str, list[Row]]:
         columns = self.thresholds, self.sensitivities, self.specificities

@@ -248,6 +248,8 @@ _READERS = {"pandas": _from_pandas, "polars": _from_polars, "pyarrow": _from_arr
 def _code_numbers(values: Array) -> tuple[Array, list[Any]]:
     if not values.size:
         return np.empty(0, np.intp), []
+    if values.dtype == bool and 0 < np.count_nonzero(values) < values.size:
+        return values.astype(np.uint8), [False, True]
     low, high = values.min(), values.max()
     if low == high:
         return np.zeros(values.size, np.uint8), [low.item()]

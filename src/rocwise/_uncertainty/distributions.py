@@ -46,17 +46,14 @@ def standardise(difference: float, std_error: float) -> float:
 
 
 def quantiles(values: Floats, *levels: float) -> list[Any]:
-    """R's type-7 quantiles along the last axis. An infinite neighbour is not interpolated."""
+    """R's type-7 quantiles of a vector, or of each row."""
     ordered = np.sort(values)
-    found = []
-    for level in levels:
-        place = level * (ordered.shape[-1] - 1)
-        low, high = ordered[..., math.floor(place)], ordered[..., math.ceil(place)]
-        share = place % 1
-        with np.errstate(invalid="ignore"):
-            between = (1 - share) * low + share * high
-        found.append(np.where((low == high) | np.isnan(between), low, between)[()])
-    return found
+    places = np.multiply(levels, ordered.shape[-1] - 1)
+    low, high = (ordered[..., ends.astype(np.intp)] for ends in (places, np.ceil(places)))
+    share = places % 1
+    with np.errstate(invalid="ignore"):
+        between = (1 - share) * low + share * high
+    return list(np.where((low == high) | np.isnan(between), low, between).T)
 
 
 def percentile_limits(values: Floats, conf_level: float) -> list[Any]:

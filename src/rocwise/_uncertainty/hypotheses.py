@@ -133,5 +133,6 @@ def permutation_test(metric: Metric, observed: float, points: Points, how: Resam
     either = Ranking(rows + rows.size, rows, Staircase(called[1:], called[:-1], called[1:]))
     areas = Areas([plan_walk(either, None, None, every_step=True)], [metric])
     draws = Shuffle(rows.size, int(points.tp[-1]), how.seed)
-    gaps = (observed - resample(draws, areas, how.boot_n, how.threads)[0, 0]).round(12)
+    permuted = areas.read(resample(draws, areas, how.boot_n, how.threads))[0, 0]
+    gaps = (observed - permuted).round(12)
     return Verdict(observed, None, resampled_p_value(gaps, "two-sided"), "permutation")

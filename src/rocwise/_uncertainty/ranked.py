@@ -165,7 +165,8 @@ class Ranked:
         from rocwise._resampling.statistics import Areas, needs_every_step
 
         walks = self.walks(every_step=needs_every_step(metrics))
-        areas = self.resample(Areas(walks, metrics), how)
+        statistic = Areas(walks, metrics)
+        areas = statistic.read(self.resample(statistic, how))
         if len(self._parts) == 1:
             return areas
         # A fold that lost a class sits the resample out.
