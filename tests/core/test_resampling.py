@@ -35,7 +35,7 @@ def test_a_tiny_sample_matches_full_enumeration():
 
 @pytest.mark.parametrize("size", [2, 5, 7, 30, 400, 5000])
 def test_counts_are_multinomial(size):
-    """About 2% of large resamples overshoot, so removing draws is tested as well as adding."""
+    """A tenth of resamples overshoot, so removing draws is tested as well as adding."""
     boot_n = max(1280, 2_000_000 // size)
     counts = draw(Bootstrap((3, size), seed=size), min(boot_n, 64_000))
     assert (counts[:3].sum(axis=0) == 3).all()

@@ -136,6 +136,13 @@ class PartialAuc(Metric):
             tp, negatives - fp, p, q, *self.limits(positives, negatives)
         )
 
+    def of(self, steps: Steps) -> float:
+        """Steps that start past the range add nothing."""
+        tp, fp, p, q, positives, negatives = steps
+        starts = fp if self.focus == "specificity" else tp
+        stop = starts.searchsorted(self.limits(positives, negatives)[1], "right")
+        return super().of(Steps(tp[:stop], fp[:stop], p[:stop], q[:stop], positives, negatives))
+
     def slopes(self, steps: Steps, terms: Floats) -> Slopes:
         tp, fp, p, q, positives, negatives = steps
         low, high = (limit * SLACK for limit in self.limits(positives, negatives))

@@ -1,5 +1,9 @@
 """Exact sorting of scores, through integer keys in the order of the sweep."""
 
+import functools
+import timeit
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -39,12 +43,24 @@ def _flip_negatives(bits: Keys) -> Keys:
 
 
 def sort_keys(keys: Keys) -> Keys:
-    if keys.size < _SHORT:
-        return np.sort(keys)
-    # NumPy's AVX-512 sort is four times slower than this on AMD's Zen 4.
+    return np.sort(keys) if keys.size < _SHORT else _faster_sort()(keys)
+
+
+def _polars_sort(keys: Keys) -> Keys:
     import polars as pl
 
     return pl.Series(keys).sort(multithreaded=False).to_numpy()
+
+
+@functools.cache
+def _faster_sort() -> Callable[[Keys], Keys]:
+    """NumPy's sort is the faster on most processors, but three times slower on AMD's Zen 4."""
+    trials = np.random.default_rng(0).integers(0, 2**62, (3, 4096))
+
+    def seconds(sort: Callable[[Keys], Keys]) -> float:
+        return min(timeit.timeit(functools.partial(sort, keys), number=1) for keys in trials)
+
+    return min(np.sort, _polars_sort, key=seconds)
 
 
 def order_keys(keys: Keys) -> tuple[Indices, Keys]:

@@ -2,7 +2,7 @@
 
 Each unit of a stratum of n gets a Poisson count with a mean just below 1. Given their total, such
 counts are multinomial. Adding uniform draws, or removing some, until the total is n again keeps
-them so. Only about 2 sqrt(n) draws a resample then touch memory at random.
+them so. Only about 1.5 sqrt(n) draws a resample then touch memory at random.
 
 A block's random numbers depend only on the seed and the block's number.
 """
@@ -27,6 +27,9 @@ _WORDS = 2**16
 _COMMON = 7
 #: No count reaches this: the chance is below 1e-35.
 _CAP = 32
+#: How far, in standard deviations, the Poisson total aims below n. Removing a draw costs more
+#: than adding one.
+_SHORTFALL = 1.3
 #: Rows whose counts can be added up in 16 bits.
 _RUN = 4096
 
@@ -51,7 +54,7 @@ class Bootstrap:
 
     @cached_property
     def _tables(self) -> list[tuple[Array, Floats]]:
-        return [_poisson_tables(max(0.0, 1 - 2 / math.sqrt(size))) for size in self.sizes]
+        return [_poisson_tables(max(0.0, 1 - _SHORTFALL / math.sqrt(size))) for size in self.sizes]
 
     def tasks(self, blocks: range) -> range:
         return blocks
@@ -152,7 +155,7 @@ def _multinomial(
     word, generator = _start(key, state)
     t = thresholds
     edges = full(t[0]), full(t[1]), full(t[2]), full(t[3]), full(t[4]), full(t[5]), full(t[6])
-    total = full(np.uint32(0))
+    total, most = full(np.uint32(0)), _COMMON - 1
     for first in range(0, size, _RUN):
         run_total = full(np.uint16(0))
         for unit in range(first, min(first + _RUN, size)):
@@ -160,7 +163,7 @@ def _multinomial(
             drawn = _edges_passed(words, edges)
             store(counts, unit, convert(drawn, np.uint8))
             if any_lane(words >= edges[-1]):
-                word = _draw_remainders(counts, unit, remainder, word)
+                word, most = _draw_remainders(counts, unit, remainder, word, most)
                 drawn = convert(load(counts, unit, LANES), np.uint16)
             run_total += drawn
         total += convert(run_total, np.uint32)
@@ -168,7 +171,7 @@ def _multinomial(
     for lane in range(LANES):
         lacking = size - np.int64(totals[lane])
         word = _add_draws(counts, lane, lacking, word)
-        word = _remove_draws(counts, lane, -lacking, word)
+        word = _remove_draws(counts, lane, -lacking, most, word)
 
 
 @inline
@@ -198,28 +201,28 @@ def _add_draws(counts: Array, lane: int, lacking: int, word: Any) -> Any:
 
 
 @inline
-def _remove_draws(counts: Array, lane: int, excess: int, word: Any) -> Any:
+def _remove_draws(counts: Array, lane: int, excess: int, most: int, word: Any) -> Any:
     """To remove a draw at random, pick a unit, and accept it in proportion to its count."""
     while excess > 0:
         word, place = _uniform(word)
-        slot = np.uint64(np.int64(place * (len(counts) * _CAP)))
-        unit = slot // np.uint64(_CAP)
-        if slot % np.uint64(_CAP) < counts[unit, lane]:
+        unit = np.int64(place * len(counts))
+        if (place * len(counts) - unit) * most < counts[unit, lane]:
             counts[unit, lane] -= 1
             excess -= 1
     return word
 
 
 @inline
-def _draw_remainders(counts: Array, unit: int, remainder: Floats, word: Any) -> Any:
+def _draw_remainders(counts: Array, unit: int, remainder: Floats, word: Any, most: int) -> Any:
+    """Also keeps track of the greatest count."""
     for lane in range(LANES):
         if counts[unit, lane] == _COMMON:
             word, place = _uniform(word)
             value = 0
             while place >= remainder[value]:
                 value += 1
-            counts[unit, lane] = value
-    return word
+            counts[unit, lane], most = value, max(most, value)
+    return word, most
 
 
 @kernel

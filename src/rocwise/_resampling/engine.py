@@ -1,5 +1,6 @@
 """Runs a statistic over blocks of resamples, on threads and within a memory budget."""
 
+import math
 import threading
 from collections.abc import Callable, Iterable
 from typing import Any, Protocol
@@ -15,6 +16,7 @@ from rocwise._threads import map_threads
 BUDGET = 1_300_000_000
 #: Rows times blocks that a thread must have before waking it pays.
 _WORK_A_THREAD = 20_000
+_CACHE_LINE = 64
 
 
 class Draws(Protocol):
@@ -70,7 +72,11 @@ def run_blocks(
 
 
 def new_counts(n_units: int) -> Array:
-    """Room for a block, placed so that each unit's counts fill exactly one cache line."""
-    room = np.empty((n_units + 1) * LANES, np.uint8)
-    start = -room.__array_interface__["data"][0] % LANES
-    return room[start : start + n_units * LANES].reshape(n_units, LANES)
+    """Room for a block, in which each unit's counts fill exactly one cache line."""
+    return aligned((n_units, LANES), np.uint8)
+
+
+def aligned(shape: tuple[int, ...], dtype: Any = np.float64) -> Array:
+    """An empty array that starts on a cache line. A vector that straddles two is slower to reach."""
+    room = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, room, -room.ctypes.data % _CACHE_LINE)

@@ -10,7 +10,7 @@ from rocwise._arrays import Array, Floats, Indices
 from rocwise._metrics.areas import Metric, PartialAuc, PrecisionMetric, negative_factor
 from rocwise._ranking.ranking import Ranking
 from rocwise._resampling import sweep
-from rocwise._resampling.engine import Statistic
+from rocwise._resampling.engine import Statistic, aligned
 from rocwise._resampling.lanes import LANES
 from rocwise._resampling.sweep import Walk
 
@@ -74,7 +74,8 @@ class Areas(_OverWalks):
         self.plain = np.ones((4, LANES))
 
     def __call__(self, counts: Array) -> Floats:
-        sums = np.zeros((len(self.walks), sweep.NEGATIVES + 1, LANES))
+        sums = aligned((len(self.walks), sweep.NEGATIVES + 1, LANES))
+        sums.fill(0)
         for walk, out in zip(self.walks, sums, strict=True):
             sweep.sum_areas(counts, walk, self.wanted, self._given(counts, walk), out)
         return sums.take(self.kept, axis=1)

@@ -89,16 +89,24 @@ class Evidence:
         return self.moments
 
     @cached_property
-    def _spread(self) -> Moments:
-        if self.replicates is None:
-            return self._influence
+    def _scaled_replicates(self) -> Floats:
+        """Their sums of products are covariances, like those of deviations."""
+        assert self.replicates is not None
+        size = self.replicates.shape[1]
         # Resampling G clusters, like resampling G rows, gives (G - 1) / G of the variance.
         factor = small_sample_factor(self.size.n_clusters) if self.size.n_clusters else 1.0
-        centred = self.replicates - self.replicates.mean(axis=1, keepdims=True)
-        return moments_of(centred * (factor / math.sqrt(centred.shape[1] - 1)))
+        centred = self.replicates - self.replicates.sum(axis=1, keepdims=True) / size
+        return centred * (factor / math.sqrt(size - 1))
+
+    @cached_property
+    def _spread(self) -> Moments:
+        return self._influence if self.replicates is None else moments_of(self._scaled_replicates)
 
     def std_error(self, model: int) -> float:
-        std_error = math.sqrt(self._spread.cov[model, model])
+        if self.replicates is None:
+            std_error = math.sqrt(self._influence.cov[model, model])
+        else:
+            std_error = math.sqrt(np.square(self._scaled_replicates[model]).sum())
         return std_error if std_error > _NOISE else 0.0
 
     def unseen(self, model: int) -> float:

@@ -119,7 +119,7 @@ def cautions(findings: Sequence[Finding], names: Sequence[str]) -> list[str]:
             f"The {telling.metric.name} of {listing(poor)} is below chance. Scores are never "
             "flipped: check the positive class, or use `lower_is_positive`."
         )
-    for of_metric in evidence:
+    for of_metric in (e for e in evidence if e.shadowed is not None):
         shaky = [n for i, n in enumerate(names) if 2 * of_metric.unseen(i) > of_metric.std_error(i)]
         if shaky:
             texts.append(
