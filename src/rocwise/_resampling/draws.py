@@ -160,12 +160,12 @@ def _multinomial(
         run_total = full(np.uint16(0))
         for unit in range(first, min(first + _RUN, size)):
             generator, words = _next_words(generator)
-            drawn = _edges_passed(words, edges)
-            store(counts, unit, convert(drawn, np.uint8))
-            if any_lane(words >= edges[-1]):
+            drawn, left_over = _edges_passed(words, edges)
+            store(counts, unit, drawn)
+            if any_lane(left_over):
                 word, most = _draw_remainders(counts, unit, remainder, word, most)
-                drawn = convert(load(counts, unit, LANES), np.uint16)
-            run_total += drawn
+                drawn = load(counts, unit, LANES)
+            run_total += convert(drawn, np.uint16)
         total += convert(run_total, np.uint32)
     store(totals, 0, total)
     for lane in range(LANES):
@@ -176,14 +176,14 @@ def _multinomial(
 
 @inline
 def _edges_passed(words: Any, edges: Any) -> Any:
-    """How many of seven ascending edges each word has reached, by binary search."""
+    """How many of seven ascending edges each word has reached, and whether that is all."""
     four = words >= edges[3]
     two = words >= np.where(four, edges[5], edges[1])
     below, above = np.where(two, edges[2], edges[0]), np.where(two, edges[6], edges[4])
     one = words >= np.where(four, above, below)
-    passed = np.where(four, full(np.uint16(4)), 0)
+    passed = np.where(four, full(np.uint8(4)), 0)
     passed = np.where(two, passed + 2, passed)
-    return np.where(one, passed + 1, passed)
+    return np.where(one, passed + 1, passed), four & two & one
 
 
 @inline

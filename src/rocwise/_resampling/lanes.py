@@ -93,6 +93,7 @@ for _name, _instructions in {
     "mul": ("fmul", "mul"),
     "truediv": ("fdiv", "udiv"),
     "xor": ("", "xor"),
+    "and_": ("", "and_"),
     "or_": ("", "or_"),
     "lshift": ("", "shl"),
     "rshift": ("", "lshr"),
@@ -189,7 +190,7 @@ def full(_: Any, value: Any) -> Any:
 
 @intrinsic
 def convert(_: Any, vector: Any, to: Any) -> Any:
-    """Booleans or unsigned integers below 2^31, as numbers of another type."""
+    """Booleans or unsigned integers below 2^31, as numbers of a wider type."""
     result = Vector(to.instance_type, vector.width)
 
     def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
@@ -198,8 +199,7 @@ def convert(_: Any, vector: Any, to: Any) -> Any:
             # Every processor converts signed 32-bit integers in one instruction.
             words = builder.zext(values, ir.VectorType(cgutils.int32_t, vector.width))
             return builder.sitofp(words, target)
-        narrower = target.element.width < values.type.element.width
-        return (builder.trunc if narrower else builder.zext)(values, target)
+        return builder.zext(values, target)
 
     return result(vector, to), emit
 
