@@ -2,25 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 
+from rocwise._analyses.pairing import pair, together, two_curves
 from rocwise._analyses.roc import (
     Direction,
     area_of,
-    build_curve,
     check_curve,
     choose_area,
-    name_of,
 )
 from rocwise._arrays import Floats
 from rocwise._metrics.areas import Metric, RocAuc
 from rocwise._options import Alternative, Focus, check_choice, check_flag, check_fraction
 from rocwise._results.curve import RocCurve
 from rocwise._results.curve_inference import AucInterval, RocTest
-from rocwise._sample.two_classes import OTHER, read_vectors
 from rocwise._uncertainty.design import require_interval, shortfall
 from rocwise._uncertainty.distributions import percentile_limits, quantiles
 from rocwise._uncertainty.evidence import Difference, Evidence, denoised
@@ -136,9 +133,9 @@ def roc_test(
     conf_level = check_fraction("conf_level", conf_level, closed=True)
     metric = _choose_metric(method, partial_auc, focus, correct)
     how = choose_resampling(boot_n, boot_stratified, seed, threads)
-    curves, warnings = _two_curves(first, second, third, data, levels, direction, how.threads)
+    curves, warnings = two_curves(first, second, third, data, levels, direction, how.threads)
     warnings += [PERFECT_CURVES] * all(curve.auc == 1 for curve in curves)
-    pairable = _pair(*curves, how.threads)
+    pairable = pair(*curves, how.threads)
     if paired is not None and check_flag("paired", paired) and not pairable:
         raise ValueError(
             "The paired ROC test cannot be applied to unpaired curves. Build both from the same "
@@ -191,49 +188,8 @@ def _settings(method: CurveMethod, metric: Metric, how: Resampling) -> dict[str,
     )
 
 
-def _two_curves(
-    first: Any, second: Any, third: Any, data: Any, levels: Any, direction: Direction, threads: int
-) -> tuple[tuple[RocCurve, RocCurve], list[str]]:
-    if third is None:
-        check_curve("curve1", first)
-        check_curve("curve2", second)
-        if data is not None or levels is not None or direction != "auto":
-            raise ValueError("Curves have their levels and direction already. Give these to `roc`.")
-        return (first, second), []
-    response, (a, b), warnings = read_vectors(first, [second, third], data, levels, na_rm=True)
-    one = build_curve(response, a, direction, name_of(second, "m1"), threads)
-    return (one, build_curve(response, b, direction, name_of(third, "m2"), threads)), warnings
-
-
-def _pair(a: RocCurve, b: RocCurve, threads: int) -> tuple[RocCurve, RocCurve] | None:
-    """The two curves on the same rows, or None if they do not have the same subjects."""
-    mine, theirs = a._response, b._response
-    if a.levels != b.levels:
-        return None
-    if np.array_equal(mine.status, theirs.status) and not (a._by_class or b._by_class):
-        gaps = [r.unscored for r in (mine, theirs) if r.unscored is not None]
-        if not gaps or mine is theirs:
-            return a, b
-        shared = replace(mine, unscored=np.logical_or.reduce(gaps))
-        a, b = (build_curve(shared, c._values, c.direction, c._name, threads) for c in (a, b))
-        return a, b
-    same = np.array_equal(mine.kept(), theirs.kept()) and _gaps_seen(a) == _gaps_seen(b)
-    return (a, b) if same else None
-
-
-def _gaps_seen(curve: RocCurve) -> list[int]:
-    """Where rows were missing, as far as pROC remembers it when it decides on pairing."""
-    forgotten = curve._by_class or curve._response.rows(OTHER).any()
-    return [] if forgotten else np.flatnonzero(curve._response.gaps()).tolist()
-
-
-def _together(curves: Sequence[RocCurve]) -> Any:
-    """The sample of paired curves."""
-    return replace(curves[0]._sample, scores=tuple(c._sample.scores[0] for c in curves))
-
-
 def _delong(curves: Sequence[RocCurve], how: Resampling) -> Evidence:
-    return assess(_together(curves), Plan((RocAuc(),), (), True, how)).evidence[0]
+    return assess(together(curves), Plan((RocAuc(),), (), True, how)).evidence[0]
 
 
 def _unpaired(curves: Sequence[RocCurve], how: Resampling) -> Difference:
@@ -253,7 +209,7 @@ def _bootstrap(studies: Sequence[Sequence[RocCurve]], metric: Metric, how: Resam
     sizes: list[int] = []
     walks = []
     for curves in studies:
-        sample = _together(curves)
+        sample = together(curves)
         units = np.arange(len(sample))
         if not how.stratified:  # R then draws from the rows in their input order.
             units = curves[0]._response.kept().argsort(kind="stable")

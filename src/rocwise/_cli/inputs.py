@@ -11,7 +11,7 @@ from rocwise._cli.console import tell
 from rocwise._cli.options import Classes, Columns, Cutoff, File
 from rocwise._files import Table, check_fits_memory, parquet_files, read_table
 from rocwise._options import listing
-from rocwise._sample.labels import fold
+from rocwise._sample.labels import loosely
 
 #: Rows of a distributed table that decide which columns look like scores.
 _GLANCE = 10_000
@@ -60,9 +60,9 @@ class Input:
     def _score(self, name: str) -> pl.Series:
         if not self._levels:
             return self.table.numbers(name)
-        levels = {fold(level): level for level in self._levels}
+        levels = {loosely(level): level for level in self._levels}
         cells = self.table.categories(name).cast(pl.String)
-        spelt = {cell: levels.get(fold(cell)) for cell in cells.drop_nulls().unique()}
+        spelt = {cell: levels.get(loosely(cell)) for cell in cells.drop_nulls().unique()}
         if not any(spelt.values()):
             return self.table.numbers(name)
         if unknown := sorted(cell for cell, level in spelt.items() if level is None):
@@ -132,7 +132,7 @@ def _in_memory(
 
 def find_model(name: str, arguments: dict[str, Any]) -> str:
     """The score that the user means, whatever its spaces and letter case."""
-    close = [score for score in arguments["scores"] if fold(score) == fold(name)]
+    close = [score for score in arguments["scores"] if loosely(score) == loosely(name)]
     return close[0] if len(close) == 1 else name
 
 

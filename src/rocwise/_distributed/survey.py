@@ -15,7 +15,7 @@ from rocwise._sample import checks
 from rocwise._sample.checks import Fault
 from rocwise._sample.cohort import Cohort, Dropped
 from rocwise._sample.columns import Column, to_column
-from rocwise._sample.labels import Classes, fold, merge_spellings
+from rocwise._sample.labels import Classes, loosely, merge_spellings
 
 #: The distinct labels come to the client, so there must be a limit.
 MAX_LABELS = 100_000
@@ -147,7 +147,7 @@ def _merge_labels(parts: Sequence[_Labels]) -> list[Any]:
     # Of spellings that each occur once, `merge_spellings` keeps the first.
     commonest = [label for label, _ in counts.most_common()]
     merged = merge_spellings(Column(np.arange(len(counts)), None, commonest, "text"))
-    return sorted(merged.levels or [], key=lambda label: places[fold(label)])
+    return sorted(merged.levels or [], key=lambda label: places[loosely(label)])
 
 
 def _summarise(partition: Any, request: Request, classes: Classes, share: float) -> _Summary:

@@ -7,8 +7,9 @@ import polars as pl
 
 from rocwise._files._cells import NumberStyle, look_numeric
 from rocwise._files._layout import HEAD_ROWS, find_header, grid_table
-from rocwise._files._table import Table, fold
+from rocwise._files._table import Table
 from rocwise._options import listing
+from rocwise._sample.labels import loosely
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader
@@ -42,12 +43,12 @@ def read_excel(data: bytes, name: str, sheet: str | None) -> Table:
 
 def _find_sheet(names: list[str], sheet: str) -> str:
     by_number = {str(number): name for number, name in enumerate(names, 1)}
-    choices = by_number | {fold(name): name for name in names}
+    choices = by_number | {loosely(name): name for name in names}
     if sheet in names:
         return sheet
-    if fold(sheet) not in choices:
+    if loosely(sheet) not in choices:
         raise ValueError(f"--sheet is {sheet!r}. The workbook's sheets are {listing(names)}.")
-    return choices[fold(sheet)]
+    return choices[loosely(sheet)]
 
 
 def _first_table(book: "ExcelReader") -> str:

@@ -1,7 +1,6 @@
 """The columns of a file, found by name and checked for the role that they are asked to play."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NoReturn
@@ -10,6 +9,7 @@ import polars as pl
 
 from rocwise._files import _cells
 from rocwise._options import listing
+from rocwise._sample.labels import loosely
 
 _SAMPLED_CELLS = 1000
 _LISTED_COLUMNS = 40
@@ -20,11 +20,6 @@ _ID_NAME = re.compile(
     r"(?i:(.*[\W_])?id|id[\W_].*|(patient|subject|user|record|sample|case|row)[\W_]?(id|no\.?|nr"
     r"|number)?|index|idx|mrn|no\.?|nr\.?|#)|.*[a-z](ID|Id)"
 )
-
-
-def fold(name: str) -> str:
-    """A name without what doesn't matter: letter case, stray spaces and Unicode spelling."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 @dataclass
@@ -51,7 +46,7 @@ class Table:
     def find(self, name: str) -> str:
         """The header that `name` stands for."""
         matches = [header for header in self.columns if header == name] or [
-            header for header in self.columns if fold(header) == fold(name)
+            header for header in self.columns if loosely(header) == loosely(name)
         ]
         if not matches:
             raise ValueError(
@@ -184,7 +179,7 @@ def _diagnosis(cell: pl.Series, style: _cells.NumberStyle) -> str:
     """What is wrong with a stray cell, and the remedy."""
     repair = "Correct the cell, or empty it if the value is missing."
     value = cell.item()
-    if fold(value) == fold(cell.name):
+    if loosely(value) == loosely(cell.name):
         return "which repeats the header. Delete that row."
     if cell.str.contains(_cells.SPREADSHEET_ERROR).item():
         return f"a spreadsheet error. {repair}"

@@ -45,27 +45,27 @@ class Classes:
     def of(self, labels: Column) -> Array:
         """For each row of coded labels: 1 if positive, 0 if negative, else 2."""
         assert labels.levels is not None
-        classes = {fold(label): 0 for label in self.negatives} | {fold(self.positive): 1}
-        table = [classes.get(fold(level), 2) for level in labels.levels]
+        classes = {loosely(label): 0 for label in self.negatives} | {loosely(self.positive): 1}
+        table = [classes.get(loosely(level), 2) for level in labels.levels]
         if table == [0, 1] and labels.missing is None:
             return labels.values
         rows = np.array([*table, 2], np.uint8).take(labels.values)
         return rows if labels.missing is None else np.where(labels.missing, np.uint8(2), rows)
 
 
-def fold(label: Any) -> Any:
-    """The label without its stray spaces and letter case."""
+def loosely(label: Any) -> Any:
+    """A label or name without its stray spaces and letter case."""
     if not isinstance(label, str):
         return label
     return " ".join(unicodedata.normalize("NFKC", label).split()).casefold()
 
 
 def spelt_alike(levels: Sequence[Any]) -> list[Any]:
-    counts = Counter(map(fold, levels))
-    return [level for level in levels if counts[fold(level)] > 1]
+    counts = Counter(map(loosely, levels))
+    return [level for level in levels if counts[loosely(level)] > 1]
 
 
-def merge_spellings(column: Column, key: Callable[[Any], Any] = fold) -> Column:
+def merge_spellings(column: Column, key: Callable[[Any], Any] = loosely) -> Column:
     """Make one level of those with the same key, spelt as it most often is."""
     assert column.levels is not None
     spellings: dict[Any, list[int]] = {}
@@ -125,7 +125,7 @@ def find_label(argument: str, wanted: Any, labels: Sequence[Any]) -> Any:
     if np.ndim(wanted) == 0:
         if wanted in labels:
             return labels[labels.index(wanted)]
-        for same in fold, _as_number:
+        for same in loosely, _as_number:
             found = [label for label in labels if same(label) == same(wanted)]
             if len(found) == 1:
                 return found[0]
@@ -139,7 +139,7 @@ def plain_positive(first: Any, second: Any) -> Any:
     a, b = _as_number(first), _as_number(second)
     if not isinstance(a, str) and not isinstance(b, str):
         return None if a == b else first if a > b else second
-    a, b = str(fold(first)), str(fold(second))
+    a, b = str(loosely(first)), str(loosely(second))
     for positives, negatives in _FAMILIES:
         sides = _side(a, positives, negatives), _side(b, positives, negatives)
         if sides[0] * sides[1] < 0:
@@ -154,10 +154,10 @@ def _side(word: str, positives: set[str], negatives: set[str]) -> int:
 
 
 def _as_number(label: Any) -> Any:
-    """The label as a number if it reads as one, else as folded text."""
+    """The label as a number if it reads as one, else as loose text."""
     if isinstance(label, int | float):
         return label
-    text = fold(str(label))
+    text = loosely(str(label))
     try:
         return float({"true": "1", "false": "0"}.get(text, text))
     except ValueError:

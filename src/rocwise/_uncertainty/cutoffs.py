@@ -12,7 +12,7 @@ from rocwise._arrays import Floats, Indices
 from rocwise._metrics.best import Criterion, best_points
 from rocwise._options import check_number, listing
 from rocwise._ranking.points import Points
-from rocwise._sample.labels import fold
+from rocwise._sample.labels import loosely
 from rocwise._sample.sample import Sample, Score
 from rocwise._uncertainty.design import Size, size_of
 from rocwise._uncertainty.distributions import percentile_limits
@@ -76,7 +76,7 @@ def _fixed_edge(score: Score, given: Any) -> Any:
         return given if whole else np.float64(number)
     codes = [code for code, level in enumerate(score.categories) if level == given]
     codes = codes or [
-        c for c, level in enumerate(score.categories) if fold(str(level)) == fold(str(given))
+        c for c, level in enumerate(score.categories) if loosely(str(level)) == loosely(str(given))
     ]
     if not codes:
         names = listing(score.categories)
