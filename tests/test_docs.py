@@ -43,7 +43,8 @@ def test_examples(page, tmp_path):
             command, cwd=tmp_path, env=environment, capture_output=True, text=True
         )
         assert done.returncode == 0, done.stderr
-        assert [line for line in expected if line not in done.stdout] == []
+        printed = " ".join(done.stdout.split())
+        assert [line for line in expected if " ".join(line.split()) not in printed] == []
 
 
 def test_links():

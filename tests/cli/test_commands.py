@@ -61,7 +61,7 @@ def test_cutoffs_mirrors_the_library(run, data, flags, options):
 
 
 def test_scores_are_found_and_named(run, data):
-    _, out, err = run(f"compare {FILE} --cluster patient --weights w --fold fold --format json")
+    _, out, err = run(f"compare {FILE} --cluster patient --weights w --format json")
     assert {row["model"] for row in strict(out)["estimates"]} == {"new", "old"}
     assert "Took 'new', 'old' as scores" in err
     assert "'site' (text)" in err
@@ -123,6 +123,11 @@ def test_names_stay_text(run, data):
         (f"cutoffs {FILE} --scores new --threshold high", "--threshold is 'high'"),
         (f"{GATE} --reference old --candidate OLD", "one column"),
         (f"{GATE} --reference old", "--candidate"),
+        (f"{GATE} --reference old --candidate new --version", "--version"),
+        (f"{GATE} --reference old --candidate new --partial-auc 0.99 1", "any model would pass"),
+        (f"{GATE} --reference old --candidate new --conf-level 0.05", "such as 0.95"),
+        (f"{GATE} --reference new --candidate old --lower-is-positive", "worse than chance"),
+        (f"compare {FILE} --scores new --score-levels low high", "No score holds"),
         ("table --tp -1 --fp 0 --fn 1 --tn 9", "--tp is -1"),
     ],
 )
@@ -208,3 +213,20 @@ def test_without_dask_the_extra_is_named(run, data, monkeypatch):
     status, _, err = run(f"compare {FILE} --scheduler local")
     assert status == 2
     assert "rocwise[dask]" in err
+
+
+def test_a_declared_level_is_never_missing(run, data):
+    grades = pl.col("new").round().clip(0, 2).cast(int)
+    words = grades.cast(str).replace("0", "None")
+    data.with_columns(words=words, grades=grades).write_csv("data.csv")
+    out = run(f"compare {FILE} --scores words grades --score-levels none 1 2 --format json").out
+    assert strict(out)["n_dropped"] == 0
+    assert {row["difference"] for row in strict(out)["differences"]} == {0}
+
+
+def test_saved_results_say_where_they_came_from(run, data):
+    Path("data.csv").write_text("Export of 1 May\n\n" + data.write_csv())
+    run(f"compare {FILE} --scores new --by site --output out.json")
+    source, skipped = strict(Path("out.json").read_text())["origin"]
+    assert source == "Data: 'data.csv', with labels 'outcome', by 'site'."
+    assert "skipped 'Export of 1 May'" in skipped

@@ -310,3 +310,9 @@ def test_models_that_differ_without_spread_are_not_called_equal():
     with pytest.warns(rw.RocwiseWarning, match="perfect"):
         result = rw.compare(Y, [Y, 0 * Y, Y], metrics="roc_auc", interval="wald")
     assert result.tests.row(0)[-2:] == (None, "none: a difference has no spread")
+
+
+def test_stray_spaces_do_not_split_a_cluster():
+    ids = [f"u{c}{' ' * (i % 2)}" for i, c in enumerate(CLUSTER)]
+    expected = rw.auc_delong(Y, SCORES, cluster=CLUSTER).cov
+    assert (rw.auc_delong(Y, SCORES, cluster=ids).cov == expected).all()

@@ -189,7 +189,9 @@ class _Job:
 
 def _in_memory(job: _Job, checked: Checked, rule: Rule | None, against_chance: bool) -> Comparison:
     (sample, cohort, warnings), plan = checked, job.plan
-    contrasts = choose_contrasts(sample.names, job.reference, job.margin, bool(sample.folds))
+    contrasts = choose_contrasts(
+        sample.names, plan.metrics, job.reference, job.margin, bool(sample.folds)
+    )
     if plan.how.stratified:
         check_stratified(sample)
     whole, *groups = assess_all(sample, plan)
@@ -225,7 +227,7 @@ def _on_cluster(
     from rocwise._distributed import assess_frame, model_names
 
     names = model_names(scores)
-    contrasts = choose_contrasts(names, job.reference, job.margin, False)
+    contrasts = choose_contrasts(names, job.plan.metrics, job.reference, job.margin, False)
     whole, cohort, warnings, traces = assess_frame(
         frame, labels, scores, reading, job.plan, weights, cluster, job.prevalence
     )

@@ -16,6 +16,9 @@ BAD_INPUT, CRASHED, INTERRUPTED, PIPE_CLOSED = 2, 3, 130, 141
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     try:
+        for name, mode in ("stdin", "r"), ("stderr", "w"):
+            if getattr(sys, name) is None:  # It was closed, and `print` would fall back on stdout.
+                setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
         from rocwise._cli.commands import run
 
         if arguments is None:  # As a process of its own, it cleans up when told to stop.

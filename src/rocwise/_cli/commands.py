@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 import rocwise
 from rocwise._cli import console
@@ -58,18 +58,14 @@ def run(arguments: Sequence[str] | None) -> int:
             warnings.simplefilter("ignore", rocwise.RocwiseWarning)
             return app(arguments)
     except CycloptsError as error:
-        raise ValueError(f"{error} See --help.") from None
+        hint = " Pass one FILE, and quote a pattern." * isinstance(error, UnusedCliTokensError)
+        raise ValueError(f"{error}{hint} See --help.") from None
 
 
 def _compared(areas: Areas, uncertainty: Uncertainty, **arguments: Any) -> "rocwise.Comparison":
     options = asdict(areas) | asdict(uncertainty) | arguments
     del options["scheduler"]
     return rocwise.compare(**options)
-
-
-def _cluster(areas: Areas) -> dict[str, Any]:
-    resampling = areas.method == "bootstrap" or areas.interval in ("percentile", "bca")
-    return {"scheduler": areas.scheduler, "resampling": resampling}
 
 
 @app.command(sort_key=1)
@@ -109,11 +105,11 @@ def compare(
     cutoffs
         Add the best cut-offs. Any other cut-off option implies this.
     """
-    from rocwise._cli.inputs import cutoff_arguments, find_model, opened
+    from rocwise._cli.inputs import Input, cutoff_arguments, find_model
 
     console.check_outputs(output, file)
-    more = {"by": models.by, "fold": fold, **_cluster(areas)}
-    with opened(file, reading, columns, classes, models.scores, **more) as data:
+    source = Input(file, reading, columns, classes, by=models.by, fold=fold)
+    with source.placed(models.scores, areas) as data:
         result = _compared(
             areas,
             uncertainty,
@@ -126,7 +122,7 @@ def compare(
             against_chance=against_chance,
             cutoffs=cutoffs,
         )
-    console.deliver(result, output)
+    console.deliver(result, output, source.origin)
 
 
 @app.command(sort_key=2)
@@ -143,16 +139,18 @@ def cutoffs(
     output: Output = _OUTPUT,
 ) -> None:
     """Find each model's cut-off, with its 2x2 table and measures of accuracy."""
-    from rocwise._cli.inputs import cutoff_arguments, opened
+    from rocwise._cli.inputs import Input, cutoff_arguments
 
     console.check_outputs(output, file)
-    with opened(file, reading, columns, classes, models.scores, by=models.by) as data:
-        options = cutoff_arguments(cutoff, data) | asdict(uncertainty)
-        result = rocwise.cutoffs(**data, **options, missing=models.missing)
-    console.deliver(result, output)
+    source = Input(file, reading, columns, classes, by=models.by)
+    data = source.in_memory(models.scores)
+    options = cutoff_arguments(cutoff, data) | asdict(uncertainty)
+    console.deliver(
+        rocwise.cutoffs(**data, **options, missing=models.missing), output, source.origin
+    )
 
 
-@app.command(sort_key=3)
+@app.command(sort_key=3, version_flags=())
 def gate(
     file: Source,
     /,
@@ -187,10 +185,13 @@ def gate(
         The candidate must pass on each. By default the ROC AUC, or the partial area if given.
     """
     from rocwise._cli.gate import decide
-    from rocwise._cli.inputs import opened
+    from rocwise._cli.inputs import Input
 
     console.check_outputs(output, file)
-    with opened(file, reading, columns, classes, [reference, candidate], **_cluster(areas)) as data:
+    if uncertainty.conf_level <= 0.5:
+        raise ValueError(f"`conf_level` is {uncertainty.conf_level:g}. Pass a level such as 0.95.")
+    source = Input(file, reading, columns, classes)
+    with source.placed([reference, candidate], areas) as data:
         if len(set(data["scores"])) < 2:
             raise ValueError("`candidate` and `reference` are one column. Name two models.")
         result = _compared(
@@ -202,7 +203,7 @@ def gate(
             reference=next(iter(data["scores"])),
             margin=margin,
         )
-    return decide(result, output)
+    return decide(result, output, source.origin)
 
 
 @app.command(sort_key=4)
@@ -255,6 +256,8 @@ def demo(*, write_data: Path | None = None, output: Output = _OUTPUT) -> None:
     if write_data:
         from rocwise._output.save import check_destination, write_whole
 
+        if write_data.suffix.lower() != ".csv":
+            raise ValueError(f"`write_data` is {str(write_data)!r}. Pass a name that ends in .csv.")
         if write_data.exists() and write_data.read_bytes() != _DEMO.read_bytes():
             raise ValueError(f"{str(write_data)!r} exists. Give `write_data` a new file's name.")
         write_whole(check_destination(write_data), _DEMO.read_bytes())

@@ -4,8 +4,9 @@ import io
 import re
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rocwise._cli.options import Output
 from rocwise._output.summary import printable
@@ -13,8 +14,11 @@ from rocwise._output.summary import printable
 if TYPE_CHECKING:
     from rocwise._results.base import Result
 
+Verdict = dict[str, Any]
+
 # The library's messages quote arguments in backticks, and users' values in quotes.
 _ARGUMENT = re.compile(r"""(?<!\w)'[^']*'|"[^"]*"|`([a-z_]+)(?:\[1\])?`""")
+_COMPUTE = re.compile(r"([Pp])ass `data=frame\.compute\(\)`")
 _NOT_OPTIONS = {"data", "client", "table", "predict_proba"}
 
 
@@ -26,6 +30,9 @@ def in_command_terms(message: str) -> str:
             return match[0]
         return "--label" if match[1] == "labels" else "--" + match[1].replace("_", "-")
 
+    message = _COMPUTE.sub(
+        lambda match: f"{'L' if match[1] == 'P' else 'l'}eave out --scheduler", message
+    )
     return printable(_ARGUMENT.sub(option, " ".join(message.splitlines())))
 
 
@@ -56,25 +63,26 @@ def check_outputs(output: Output, file: str | None = None) -> None:
             check_destination(path, inputs)
 
 
-def save(result: "Result", output: Output) -> None:
-    for path in output.output:
-        result.save(path)
-        tell([f"Wrote {str(path)!r}."])
-
-
-def deliver(result: "Result", output: Output) -> None:
-    from dataclasses import replace
-
+def deliver(
+    result: "Result", output: Output, origin: tuple[str, ...] = (), verdict: Verdict | None = None
+) -> None:
+    """Save the files, and then print. A gate's `verdict` leads the JSON, and is all of the text."""
     from rocwise._output import data, text
 
-    save(result, output)
-    if output.format == "text":
+    for path in output.output:
+        cohort = getattr(result, "_cohort", None)
+        changes: dict[str, Any] = {"_cohort": replace(cohort, origin=origin)} if cohort else {}
+        replace(result, **changes).save(path)
+        tell([f"Wrote {str(path)!r}."])
+    if verdict or output.format != "text":
+        tell(f"warning: {warning}" for warning in result.warnings)
+    if output.format == "json":
+        write(data.to_json((verdict or {}) | result._record()), for_programs=True)
+    elif output.format == "csv":
+        write(data.to_csv(result._tables()), for_programs=True)
+    elif verdict:
+        write(printable(verdict["sentence"]) + "\n")
+    else:
         summary = result._summary()
         notes = [in_command_terms(note) for note in summary.notes]
         write(text.render(replace(summary, notes=notes)) + "\n")
-        return
-    tell(f"warning: {warning}" for warning in result.warnings)
-    json = output.format == "json"
-    write(
-        data.to_json(result._record()) if json else data.to_csv(result._tables()), for_programs=True
-    )

@@ -4,18 +4,25 @@ from typing import TYPE_CHECKING
 
 from rocwise._cli import console
 from rocwise._cli.options import Output
-from rocwise._output import data
-from rocwise._output.summary import METRIC_TITLES, level_text, number, printable, span
+from rocwise._output.summary import METRIC_TITLES, level_text, number, span
+from rocwise._results import methods
 
 if TYPE_CHECKING:
     from rocwise._results.comparison import Comparison
 
 
-def decide(result: "Comparison", output: Output) -> int:
+def decide(result: "Comparison", output: Output, origin: tuple[str, ...]) -> int:
     """Print the verdict, and return 0 if the candidate is non-inferior on every metric, else 1."""
-    rows = result._tables()["differences"]
+    tables = result._tables()
+    rows = tables["differences"]
     passed = all(row["non_inferior"] for row in rows)
     candidate, reference, margin = (rows[0][key] for key in ("model_a", "model_b", "margin"))
+    if any(r["model"] == reference and r["upper"] < r["baseline"] for r in tables["estimates"]):
+        # With the classes the wrong way round, the worse model would pass.
+        raise ValueError(
+            f"The reference {reference!r} is worse than chance, with {result.positive!r} as the "
+            "positive class. Name the other with `positive`, or use `lower_is_positive`."
+        )
     differences = " and ".join(
         f"{number(row['difference'])} in {METRIC_TITLES[row['metric']]} "
         f"({level_text(result.conf_level)} CI {span(row['lower'], row['upper'])})"
@@ -28,14 +35,7 @@ def decide(result: "Comparison", output: Output) -> int:
         f"{differences}, on {result.n_positive:,} positive ({result.positive}) and "
         f"{result.n_negative:,} negative rows{dropped}."
     )
-    console.save(result, output)
-    console.tell(f"warning: {warning}" for warning in result.warnings)
-    if output.format == "json":
-        verdict = {"passed": passed, "sentence": sentence, "candidate": candidate}
-        record = verdict | {"reference": reference, "margin": margin} | result._record()
-        console.write(data.to_json(record), for_programs=True)
-    elif output.format == "csv":
-        console.write(data.to_csv({"differences": rows}), for_programs=True)
-    else:
-        console.write(printable(sentence) + "\n")
+    sentence = " ".join([sentence, *methods.metric_facts(result._plan.metrics)])
+    verdict = {"passed": passed, "sentence": sentence, "candidate": candidate}
+    console.deliver(result, output, origin, verdict | {"reference": reference, "margin": margin})
     return 0 if passed else 1

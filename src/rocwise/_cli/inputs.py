@@ -3,39 +3,92 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from rocwise._cli.console import tell
-from rocwise._cli.options import Classes, Columns, Cutoff, File
-from rocwise._files import Table, check_fits_memory, parquet_files, read_table
+from rocwise._cli.options import Areas, Classes, Columns, Cutoff, File
+from rocwise._files import check_fits_memory, parquet_files, read_table
 from rocwise._options import listing
 from rocwise._sample.labels import loosely
 
-#: Rows of a distributed table that decide which columns look like scores.
-_GLANCE = 10_000
-
 
 class Input:
-    """A file's columns in their roles."""
+    """A file's columns in their roles. `more` names those of roles that not every command has."""
 
     def __init__(
-        self, table: Table, columns: Columns, scores: list[str] | None, **more: str | None
+        self, path: str, file: File, columns: Columns, classes: Classes, **more: str | None
     ) -> None:
-        self.table, self._levels = table, columns.score_levels
+        self._path, self._classes, self._levels = path, classes, columns.score_levels
+        self._table = table = read_table(path, **asdict(file))
         typed = {"labels": columns.label, "weights": columns.weights, "cluster": columns.cluster}
-        self.roles = {
+        self._roles = {
             role: table.find(name) for role, name in (typed | more).items() if name is not None
         }
-        self.scores = [table.find(name) for name in scores] if scores else self._find_scores()
-        if self.roles["labels"] in self.scores:
-            raise ValueError(
-                f"{self.roles['labels']!r} is both the label and a score. Name another column."
-            )
 
-    def _find_scores(self) -> list[str]:
-        taken, left_out = self.table.score_columns(list(self.roles.values()))
+    @property
+    def origin(self) -> tuple[str, ...]:
+        """For a saved result, which may be read far from the command that made it."""
+        source = "standard input" if self._path == "-" else repr(Path(self._path).name)
+        roles = ", ".join(f"{role} {name!r}" for role, name in self._roles.items())
+        return f"Data: {source}, with {roles}.", *self._table.notes
+
+    def in_memory(self, scores: list[str] | None) -> dict[str, Any]:
+        """The library's arguments, with each column read for its role."""
+        table = self._table
+        check_fits_memory(
+            self._path, len(scores) + len(self._roles) if scores else len(table.columns)
+        )
+        names = self._score_names(scores)
+        columns: dict[str, Any] = {
+            role: table.numbers(name) if role == "weights" else table.categories(name)
+            for role, name in self._roles.items()
+        }
+        graded = {name: table.grades(name, self._levels) for name in names if self._levels}
+        if graded and all(grades is None for grades in graded.values()):
+            raise ValueError("No score holds the words of `score_levels`. Name one with `scores`.")
+        columns["scores"] = {
+            name: table.numbers(name) if graded.get(name) is None else graded[name]
+            for name in names
+        }
+        tell(table.notes)
+        return self._class_arguments() | columns
+
+    @contextmanager
+    def placed(self, scores: list[str] | None, areas: Areas) -> Iterator[dict[str, Any]]:
+        """The library's arguments, and any cluster that they need while they are in use.
+
+        A cluster reads Parquet files itself, unless it is wanted for resampling.
+        """
+        if areas.scheduler is None:
+            yield self.in_memory(scores)
+            return
+        try:
+            from rocwise._distributed import connect, read_parquet
+        except ImportError as error:
+            raise ValueError(str(error)) from None
+        resampling = areas.method == "bootstrap" or areas.interval in ("percentile", "bca")
+        if resampling or not parquet_files(self._path):
+            arguments = self.in_memory(scores)
+        elif self._levels:
+            raise ValueError("`score_levels` cannot go with `scheduler`. Store numbers instead.")
+        else:
+            frame = read_parquet(self._path, len(scores or self._table.columns) + len(self._roles))
+            numeric = [name for name, dtype in frame.dtypes.items() if dtype.kind in "biuf"]
+            names = {**self._roles, "scores": self._score_names(scores, numeric)}
+            arguments = self._class_arguments() | names | {"data": frame}
+        with connect(areas.scheduler) as client:
+            yield arguments | {"client": client}
+
+    def _score_names(self, typed: list[str] | None, numeric: list[str] | None = None) -> list[str]:
+        if typed:
+            names = [self._table.find(name) for name in typed]
+            if self._roles["labels"] in names:
+                raise ValueError(
+                    f"{self._roles['labels']!r} is both the label and a score. Name another column."
+                )
+            return names
+        taken, left_out = self._table.score_columns(list(self._roles.values()), numeric)
         passed = "; ".join(f"{name!r} ({reason})" for name, reason in left_out.items())
         passed = passed and f" Left out: {passed}."
         if not taken:
@@ -43,91 +96,10 @@ class Input:
         tell([f"Took {listing(taken, 40)} as scores; `scores` chooses others.{passed}"])
         return taken
 
-    def arguments(self, classes: Classes) -> dict[str, Any]:
-        """With columns by name."""
-        named = classes.lower_is_positive
-        lower = named is not None and ([self.table.find(name) for name in named] or True)
-        return {**self.roles, "scores": self.scores, **asdict(classes), "lower_is_positive": lower}
-
-    def loaded(self) -> dict[str, Any]:
-        """The columns themselves, each read for its role."""
-        columns: dict[str, Any] = {
-            role: self.table.numbers(name) if role == "weights" else self.table.categories(name)
-            for role, name in self.roles.items()
-        }
-        return columns | {"scores": {name: self._score(name) for name in self.scores}}
-
-    def _score(self, name: str) -> pl.Series:
-        if not self._levels:
-            return self.table.numbers(name)
-        levels = {loosely(level): level for level in self._levels}
-        cells = self.table.categories(name).cast(pl.String)
-        spelt = {cell: levels.get(loosely(cell)) for cell in cells.drop_nulls().unique()}
-        if not any(spelt.values()):
-            return self.table.numbers(name)
-        if unknown := sorted(cell for cell, level in spelt.items() if level is None):
-            raise ValueError(
-                f"Column {name!r} holds {listing(unknown)}. Add every category to `score_levels`."
-            )
-        return cells.replace_strict(spelt, return_dtype=pl.Enum(list(levels.values())))
-
-
-@contextmanager
-def opened(
-    path: str,
-    file: File,
-    columns: Columns,
-    classes: Classes,
-    scores: list[str] | None,
-    *,
-    scheduler: str | None = None,
-    resampling: bool = False,
-    **more: str | None,
-) -> Iterator[dict[str, Any]]:
-    """The library's arguments for the data, and the cluster to work on while they are in use.
-
-    A cluster reads Parquet files itself, unless it is wanted for resampling.
-    """
-    table = read_table(path, **asdict(file))
-    if not scheduler:
-        yield _in_memory(path, table, columns, classes, scores, more)
-        return
-    try:
-        from rocwise._distributed import connect, read_parquet
-    except ImportError as error:
-        raise ValueError(str(error)) from None
-    if resampling or not parquet_files(path):
-        arguments = _in_memory(path, table, columns, classes, scores, more)
-        with connect(scheduler) as client:
-            yield arguments | {"client": client}
-        return
-    if columns.score_levels:
-        raise ValueError("`score_levels` cannot go with `scheduler`. Store numbers instead.")
-    if not scores:
-        first = read_parquet(path, len(table.columns)).head(_GLANCE, compute=False)
-        head = first.compute(scheduler="synchronous")
-        table = Table(table.columns, lambda place: pl.Series(head.iloc[:, place]))
-    found = Input(table, columns, scores, **more)
-    frame = read_parquet(path, len(found.scores) + len(found.roles))
-    with connect(scheduler):
-        yield found.arguments(classes) | {"data": frame}
-
-
-def _in_memory(
-    path: str,
-    table: Table,
-    columns: Columns,
-    classes: Classes,
-    scores: list[str] | None,
-    more: dict[str, str | None],
-) -> dict[str, Any]:
-    if not scores:
-        check_fits_memory(path, len(table.columns))
-    found = Input(table, columns, scores, **more)
-    check_fits_memory(path, len(found.scores) + len(found.roles))
-    arguments = found.arguments(classes) | found.loaded()
-    tell(table.notes)
-    return arguments
+    def _class_arguments(self) -> dict[str, Any]:
+        named = self._classes.lower_is_positive
+        lower = named is not None and ([self._table.find(name) for name in named] or True)
+        return asdict(self._classes) | {"lower_is_positive": lower}
 
 
 def find_model(name: str, arguments: dict[str, Any]) -> str:

@@ -15,7 +15,7 @@ from rocwise._distributed.survey import Survey
 from rocwise._options import check_integer
 from rocwise._ranking.sort import Keys
 from rocwise._sample.checks import MAX_ROWS, select_rows
-from rocwise._sample.labels import Classes
+from rocwise._sample.labels import Classes, trimmed
 
 _SETTING = "rocwise.block-rows"
 #: Numbers in a block: for each row and model a key, a place, and an influence value a metric.
@@ -86,7 +86,9 @@ class _Reader:
         if (cluster := columns.design.get("cluster")) is not None:
             ids = cluster.values
             if cluster.levels:
-                ids = np.fromiter(cluster.levels, object, len(cluster.levels)).take(ids)
+                ids = np.fromiter(map(trimmed, cluster.levels), object, len(cluster.levels)).take(
+                    ids
+                )
         return [
             Rows(
                 [scale.keys(take(column, rows)) for scale, column in models],

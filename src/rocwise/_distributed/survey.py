@@ -143,7 +143,7 @@ def _merge_labels(parts: Sequence[_Labels]) -> list[Any]:
     _check_few(len(counts))
     if all(part.kind == "number" for part in parts):
         return sorted(counts)
-    places = {folded: place for place, folded in enumerate(dict.fromkeys(map(fold, counts)))}
+    places = {folded: place for place, folded in enumerate(dict.fromkeys(map(loosely, counts)))}
     # Of spellings that each occur once, `merge_spellings` keeps the first.
     commonest = [label for label, _ in counts.most_common()]
     merged = merge_spellings(Column(np.arange(len(counts)), None, commonest, "text"))

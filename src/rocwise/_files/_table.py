@@ -1,7 +1,7 @@
 """The columns of a file, found by name and checked for the role that they are asked to play."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NoReturn
 
@@ -19,6 +19,10 @@ _INDEX_NAME = re.compile(r"\(column \d+\)|Unnamed: \d+|__index_level_\d+__|__nul
 _ID_NAME = re.compile(
     r"(?i:(.*[\W_])?id|id[\W_].*|(patient|subject|user|record|sample|case|row)[\W_]?(id|no\.?|nr"
     r"|number)?|index|idx|mrn|no\.?|nr\.?|#)|.*[a-z](ID|Id)"
+)
+_ROLE_NAME = re.compile(
+    r"(?i)(?P<fold>(cv|k)?[\W_]?folds?)|(?P<weights>(sampl(e|ing)[\W_]?)?weights?)"
+    r"|(?P<cluster>clusters?)"
 )
 
 
@@ -83,11 +87,33 @@ class Table:
             return cells
         return self._to_categories(cells.cast(pl.String))
 
-    def score_columns(self, exclude: Collection[str]) -> tuple[list[str], dict[str, str]]:
-        """The columns to take as scores when none is named, and why each other one is left out."""
+    def grades(self, name: str, levels: Sequence[str]) -> pl.Series | None:
+        """A score column as ordered categories, or None if it holds none of their words."""
+        cells = self._column(self._position(name))
+        known = {loosely(level): level for level in levels}
+        distinct = cells.cast(pl.String).drop_nulls().unique()
+        spelt = {cell: known.get(loosely(cell)) for cell in distinct}
+        words = distinct.filter(~_cells.look_numeric(distinct).fill_null(False))
+        if not any(spelt[word] for word in words):
+            return None
+        filled = distinct.filter(_cells.number_text(distinct).is_not_null())
+        if unknown := sorted(cell.strip() for cell in filled if spelt[cell] is None):
+            raise ValueError(
+                f"Column {name!r} holds {listing(unknown)}. Add every category to --score-levels."
+            )
+        order = pl.Enum(list(known.values()))
+        return cells.cast(pl.String).replace_strict(spelt, return_dtype=order)
+
+    def score_columns(
+        self, exclude: Collection[str], numeric: Collection[str] | None = None
+    ) -> tuple[list[str], dict[str, str]]:
+        """The columns to take as scores when none is named, and why each other one is left out.
+
+        Given which columns are `numeric`, no cells are loaded.
+        """
         excluded = {self.find(name) for name in exclude}
         reasons = [
-            (name, self._why_no_score(position))
+            (name, self._why_no_score(position, numeric))
             for position, name in enumerate(self.columns)
             if name not in excluded
         ]
@@ -133,12 +159,16 @@ class Table:
             return _cells.in_parallel(cells, pl.all().cast(pl.Int64, strict=False))
         return cells.replace_strict(distinct, values, default=None, return_dtype=values.dtype)
 
-    def _why_no_score(self, position: int) -> str | None:
+    def _why_no_score(self, position: int, numeric: Collection[str] | None) -> str | None:
         name = self.columns[position]
         if _INDEX_NAME.fullmatch(name):
             return "has no name"
         if _ID_NAME.fullmatch(name):
             return "named like an id"
+        if role := _ROLE_NAME.fullmatch(name):
+            return f"named as for --{role.lastgroup}"
+        if numeric is not None:
+            return None if name in numeric else "not numbers"
         cells = self._column(position)
         if cells.dtype.is_temporal():
             return "dates or times"

@@ -60,7 +60,7 @@ def _faster_sort() -> Callable[[Keys], Keys]:
     def seconds(sort: Callable[[Keys], Keys]) -> float:
         return min(timeit.timeit(functools.partial(sort, keys), number=1) for keys in trials)
 
-    return min(np.sort, _polars_sort, key=seconds)
+    return np.sort if seconds(np.sort) <= seconds(_polars_sort) else _polars_sort
 
 
 def order_keys(keys: Keys) -> tuple[Indices, Keys]:

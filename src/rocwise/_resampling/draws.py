@@ -187,7 +187,7 @@ def _edges_passed(words: Any, edges: Any) -> Any:
 
 
 @inline
-def _add_draws(counts: Array, lane: int, lacking: int, word: Any) -> Any:
+def _add_draws(counts: Array, lane: int, lacking: Any, word: Any) -> Any:
     """Each half of a random word picks a unit, by Lemire's multiplication and rejection."""
     size, half = np.uint64(len(counts)), np.uint64(32)
     unfair = np.uint32(np.uint64(2**32) % size)
@@ -201,7 +201,7 @@ def _add_draws(counts: Array, lane: int, lacking: int, word: Any) -> Any:
 
 
 @inline
-def _remove_draws(counts: Array, lane: int, excess: int, most: int, word: Any) -> Any:
+def _remove_draws(counts: Array, lane: int, excess: Any, most: int, word: Any) -> Any:
     """To remove a draw at random, pick a unit, and accept it in proportion to its count."""
     while excess > 0:
         word, place = _uniform(word)

@@ -77,6 +77,6 @@ def new_counts(n_units: int) -> Array:
 
 
 def aligned(shape: tuple[int, ...], dtype: Any = np.float64) -> Array:
-    """An empty array that starts on a cache line. A vector that straddles two is slower to reach."""
+    """An empty array that starts on a cache line. A vector that straddles two is slower."""
     room = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
     return np.ndarray(shape, dtype, room, -room.ctypes.data % _CACHE_LINE)

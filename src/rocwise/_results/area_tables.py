@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from rocwise._metrics.areas import Metric
 from rocwise._options import Interval, check_number, listing
 from rocwise._output.summary import (
     METRIC_TITLES,
@@ -37,7 +38,7 @@ class Contrasts:
 
 
 def choose_contrasts(
-    names: Sequence[str], reference: Any, margin: float | None, folded: bool
+    names: Sequence[str], metrics: Sequence[Metric], reference: Any, margin: Any, folded: bool
 ) -> Contrasts:
     if margin is not None:
         margin = check_number("margin", margin)
@@ -45,6 +46,11 @@ def choose_contrasts(
             raise ValueError(
                 f"`margin` is {margin!r}. Pass the loss that you can accept, from 0 to below 1, "
                 "such as 0.01."
+            )
+        if any(margin >= metric.bounds[1] - metric.bounds[0] - 1e-12 for metric in metrics):
+            raise ValueError(
+                f"`margin` is {margin:g}, and the partial area cannot differ by more than that, so "
+                "any model would pass. Pass a smaller one, or set `correct` for a scale up to 1."
             )
         if folded:
             raise ValueError(f"`margin` cannot go with `fold`. {FOLD_CAVEAT} Use a held-out set.")
@@ -118,7 +124,8 @@ def margin_columns(row: Row, margin: float, p_non_inferior: float, p_superior: f
 
 
 def group_text(row: Row, key: str = "group") -> str:
-    return "" if key not in row else "Overall" if row[key] is None else str(row[key])
+    name = row.get(key, "")
+    return "Overall" if name is None else repr(name) if name == "Overall" else str(name)
 
 
 _WORDS = ["Group", "Fold", "Model", "Metric", "Method", "Note", "Comparison", "Verdict", "Test"]

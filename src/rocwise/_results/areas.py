@@ -88,7 +88,9 @@ class _Areas(CohortResult):
         conf_level = check_fraction("conf_level", conf_level)
         check_choice("alternative", alternative, Alternative)
         names = self._source.names
-        contrasts = area_tables.choose_contrasts(names, reference, margin, self._folded)
+        contrasts = area_tables.choose_contrasts(
+            names, self._plan.metrics, reference, margin, self._folded
+        )
         tested = ["std_error", "lower", "upper", "p_value", "z"]
         tested += ["p_value_wald"] * (self.method == "bootstrap")
         tested += [] if margin is None else MARGIN_COLUMNS

@@ -111,4 +111,4 @@ class CohortResult(Result):
             "n_clusters": cohort.n_clusters,
             "weighted": cohort.weighted,
             "lower_is_positive": cohort.lower_is_positive,
-        }
+        } | ({"origin": cohort.origin} if cohort.origin else {})

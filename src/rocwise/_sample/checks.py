@@ -11,7 +11,7 @@ from rocwise._options import Missing, check_choice, check_flag, listing
 from rocwise._sample.arguments import Arguments
 from rocwise._sample.cohort import Cohort, Dropped
 from rocwise._sample.columns import Column
-from rocwise._sample.labels import Classes, choose_classes, merge_spellings, spelt_alike
+from rocwise._sample.labels import Classes, choose_classes, merge_spellings, spelt_alike, trimmed
 from rocwise._sample.sample import Grouping, Sample, Score, renumber
 
 MAX_ROWS = 2**30
@@ -109,7 +109,7 @@ def check_sample(
             for name, column in models.items()
         ),
         _scaled(design["weights"].values.take(rows)) if "weights" in design else None,
-        renumber(design["cluster"].coded().values.take(rows)) if "cluster" in design else None,
+        _clusters(design["cluster"], rows) if "cluster" in design else None,
         _grouping("by", design["by"], rows) if "by" in design else None,
         _grouping("fold", design["fold"], rows) if "fold" in design else None,
     )
@@ -281,11 +281,18 @@ def filled_sentence(count: int, missing: Missing) -> str | None:
     return f"Missing scores ({count:,}) rank as the {end} likely to be positive." if count else None
 
 
+def _clusters(column: Column, rows: Indices) -> Indices:
+    ids = column.coded()
+    if column.levels and list(map(trimmed, column.levels)) != column.levels:
+        ids = merge_spellings(ids, trimmed)
+    return renumber(ids.values.take(rows))
+
+
 def _grouping(argument: str, column: Column, rows: Indices) -> Grouping:
     missing = None if column.missing is None else column.missing.take(rows)
     used = Column(column.values.take(rows), missing, column.levels, column.kind).coded()
     # Letter case can matter here, as in the genotypes AA, Aa and aa.
-    used = merge_spellings(used, lambda level: level.strip() if isinstance(level, str) else level)
+    used = merge_spellings(used, trimmed)
     levels = [x if isinstance(x, str | int | float) else str(x) for x in used.levels or []]
     codes = used.values.astype(np.intp)
     if not 1 <= len(levels) <= MAX_GROUPS:

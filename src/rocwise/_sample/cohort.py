@@ -39,6 +39,8 @@ class Cohort:
     lower_is_positive: tuple[str, ...] = ()
     #: How many missing scores were ranked last or first, as a sentence.
     filled: str | None = None
+    #: Sentences on the file and its columns, if the rows came from one.
+    origin: tuple[str, ...] = ()
 
     @property
     def n_dropped(self) -> int:
@@ -48,6 +50,7 @@ class Cohort:
         clusters = f" in {self.n_clusters:,} clusters" if self.n_clusters else ""
         weights = ", with sampling weights" if self.weighted else ""
         lines = [
+            *self.origin,
             f"Positive class: {self.positive!r} ({self.n_positive:,} rows). "
             f"Negative: {listing(self.negatives)} ({self.n_negative:,} rows).",
             f"{self.n_positive + self.n_negative:,} rows used{clusters}{weights}; "

@@ -60,6 +60,10 @@ def loosely(label: Any) -> Any:
     return " ".join(unicodedata.normalize("NFKC", label).split()).casefold()
 
 
+def trimmed(value: Any) -> Any:
+    return value.strip() if isinstance(value, str) else value
+
+
 def spelt_alike(levels: Sequence[Any]) -> list[Any]:
     counts = Counter(map(loosely, levels))
     return [level for level in levels if counts[loosely(level)] > 1]
@@ -78,8 +82,7 @@ def merge_spellings(column: Column, key: Callable[[Any], Any] = loosely) -> Colu
             table[members] = merged
         codes = table.take(codes, mode="clip")
         chosen = [chosen[max(members, key=counts.__getitem__)] for members in spellings.values()]
-    tidy = [level.strip() if isinstance(level, str) else level for level in chosen]
-    return Column(codes, column.missing, tidy, column.kind)
+    return Column(codes, column.missing, list(map(trimmed, chosen)), column.kind)
 
 
 def choose_classes(
