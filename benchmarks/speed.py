@@ -166,11 +166,13 @@ def report(n, folder):
 
 
 def memory(n):
+    """Linux only. `ru_maxrss` would not do, since a child inherits its parent's peak."""
     code = (
-        "import resource, rocwise as rw; from timing import make_data; "
-        f"rw.compare(*make_data({n}, 2), threads=16); print(resource.getrusage(0).ru_maxrss)"
+        "import rocwise as rw; from timing import make_data; "
+        f"rw.compare(*make_data({n}, 2), threads=16); print(open('/proc/self/status').read())"
     )
-    peak = int(process(sys.executable, "-c", code, cwd=HERE)) * 1024 / 1e9
+    status = process(sys.executable, "-c", code, cwd=HERE, text=True)
+    peak = int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e9
     verdict = "at most 3 GB" + ("" if peak <= 3 else ": **missed**")
     yield "`compare`, peak memory", f"{n:,}", f"{peak:.2f} GB", "", "", verdict
 
