@@ -15,6 +15,8 @@ BestMethod = Literal["youden", "closest-topleft"]
 ProportionMethod = Literal["exact", "wilson", "jeffreys"]
 Method = Literal["auto", "influence", "bootstrap"]
 Interval = Literal["auto", "score", "wald", "logit", "percentile", "bca"]
+#: The intervals that only the bootstrap can give.
+FROM_REPLICATES = "percentile", "bca"
 
 MAX_BOOT_N = 1_000_000
 _LISTED = 12

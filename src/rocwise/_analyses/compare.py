@@ -10,6 +10,7 @@ from rocwise._analyses.cutoffs import BEST, choose_rule, find_cutoffs
 from rocwise._metrics.areas import Metric, RocAuc
 from rocwise._metrics.choice import check_prevalence_applies, choose_metrics, choose_partial
 from rocwise._options import (
+    FROM_REPLICATES,
     BestMethod,
     Focus,
     Interval,
@@ -250,7 +251,7 @@ def _choose_resampled(
 ) -> tuple[Metric, ...]:
     check_choice("method", method, Method)
     check_choice("interval", interval, Interval)
-    needs_replicates = interval in ("percentile", "bca")
+    needs_replicates = interval in FROM_REPLICATES
     if needs_replicates and method == "influence":
         raise ValueError(
             f"`interval` {interval!r} needs replicates, and `method` 'influence' makes none. Use "

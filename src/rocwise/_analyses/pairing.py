@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from rocwise._analyses.roc import Direction, build_curve, check_curve, name_of
+from rocwise._analyses.roc import Direction, build_curve, check_curve
 from rocwise._results.curve import RocCurve
+from rocwise._sample.arguments import name_of
 from rocwise._sample.sample import Sample
 from rocwise._sample.two_classes import OTHER, read_vectors
 

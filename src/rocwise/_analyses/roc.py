@@ -16,6 +16,7 @@ from rocwise._ranking.ranges import choose_ranges, key_at, within
 from rocwise._ranking.ranking import count_steps, staircase
 from rocwise._ranking.sort import Keys, from_keys, sort_keys, to_keys
 from rocwise._results.curve import RocCurve
+from rocwise._sample.arguments import name_of
 from rocwise._sample.cohort import Cohort
 from rocwise._sample.two_classes import (
     CASE,
@@ -89,11 +90,6 @@ def roc(
     return build_curve(response, values, direction, name, threads, warnings, by_class)
 
 
-def name_of(scores: Any, default: str) -> str:
-    name = scores if isinstance(scores, str) else getattr(scores, "name", None)
-    return name if isinstance(name, str) and name else default
-
-
 def build_curve(
     response: Response,
     values: Array,
@@ -104,7 +100,6 @@ def build_curve(
     by_class: bool = False,
 ) -> RocCurve:
     """From the scores of all input rows."""
-
     rows = response.rows(CASE), response.rows(CONTROL)
 
     def count_range(limits: tuple[Array, Array]) -> tuple[Keys, Keys, float]:

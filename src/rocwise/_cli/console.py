@@ -69,10 +69,11 @@ def deliver(
     """Save the files, and then print. A gate's `verdict` leads the JSON, and is all of the text."""
     from rocwise._output import data, text
 
+    cohort = getattr(result, "_cohort", None)
+    changes: dict[str, Any] = {"_cohort": replace(cohort, origin=origin)} if cohort else {}
+    saved = replace(result, **changes)
     for path in output.output:
-        cohort = getattr(result, "_cohort", None)
-        changes: dict[str, Any] = {"_cohort": replace(cohort, origin=origin)} if cohort else {}
-        replace(result, **changes).save(path)
+        saved.save(path)
         tell([f"Wrote {str(path)!r}."])
     if verdict or output.format != "text":
         tell(f"warning: {warning}" for warning in result.warnings)

@@ -9,7 +9,7 @@ from typing import Any
 from rocwise._cli.console import tell
 from rocwise._cli.options import Areas, Classes, Columns, Cutoff, File
 from rocwise._files import check_fits_memory, parquet_files, read_table
-from rocwise._options import listing
+from rocwise._options import FROM_REPLICATES, listing
 from rocwise._sample.labels import loosely
 
 
@@ -67,7 +67,7 @@ class Input:
             from rocwise._distributed import connect, read_parquet
         except ImportError as error:
             raise ValueError(str(error)) from None
-        resampling = areas.method == "bootstrap" or areas.interval in ("percentile", "bca")
+        resampling = areas.method == "bootstrap" or areas.interval in FROM_REPLICATES
         if resampling or not parquet_files(self._path):
             arguments = self.in_memory(scores)
         elif self._levels:

@@ -34,6 +34,11 @@ class Metric(ABC):
         """The least and the greatest value."""
         return 0.0, 1.0
 
+    @property
+    def span(self) -> float:
+        least, most = self.bounds
+        return most - least
+
     @abstractmethod
     def terms(self, steps: Steps) -> Floats:
         """What each step adds to the sum."""

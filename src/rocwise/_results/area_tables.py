@@ -47,7 +47,7 @@ def choose_contrasts(
                 f"`margin` is {margin!r}. Pass the loss that you can accept, from 0 to below 1, "
                 "such as 0.01."
             )
-        if any(margin >= metric.bounds[1] - metric.bounds[0] - 1e-12 for metric in metrics):
+        if any(margin >= metric.span - 1e-12 for metric in metrics):
             raise ValueError(
                 f"`margin` is {margin:g}, and the partial area cannot differ by more than that, so "
                 "any model would pass. Pass a smaller one, or set `correct` for a scale up to 1."
@@ -111,7 +111,7 @@ def interval_columns(
 
 
 def difference_columns(difference: Difference, evidence: Evidence, conf_level: float) -> Row:
-    lower, upper = difference.limits(conf_level, evidence.span)
+    lower, upper = difference.limits(conf_level, evidence.metric.span)
     spread = {"std_error": difference.std_error, "lower": lower, "upper": upper}
     return {"difference": difference.value, **spread}
 

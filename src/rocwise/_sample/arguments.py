@@ -81,8 +81,7 @@ class Arguments:
         return self._is_name(given) or (sized and not isinstance(given, str | bytes))
 
     def _name(self, given: Any, position: int) -> str:
-        name = str(given) if self._is_name(given) else getattr(given, "name", None)
-        return name if isinstance(name, str) and name else f"m{position + 1}"
+        return name_of(str(given) if self._is_name(given) else given, f"m{position + 1}")
 
     def _look_up(self, argument: str, given: Any) -> Any:
         if self._data is None:
@@ -118,6 +117,12 @@ class Arguments:
                     "position."
                 )
         return column
+
+
+def name_of(scores: Any, default: str) -> str:
+    """A column's name, or a named vector's."""
+    name = scores if isinstance(scores, str) else getattr(scores, "name", None)
+    return name if isinstance(name, str) and name else default
 
 
 def check_column(argument: str, name: Any, columns: Sequence[Any]) -> None:

@@ -83,6 +83,11 @@ class Sample:
     def n_clusters(self) -> int | None:
         return None if self.clusters is None else int(self.clusters.max(initial=-1)) + 1
 
+    @property
+    def n_units(self) -> int:
+        """What is resampled: the clusters, or else the rows."""
+        return self.n_clusters or len(self)
+
     def totals(self) -> tuple[float, float]:
         """The weight of the positives and of the negatives."""
         if self.weights is None:

@@ -110,7 +110,7 @@ def _crossings(ranked: Ranked, how: Resampling, levels: Floats, of_fp: bool) -> 
     from rocwise._resampling.statistics import Crossings, rates, unresampled
 
     crossings = Crossings(ranked.walks(every_step=False), levels, of_fp)
-    n_units = ranked.sample.n_clusters or len(ranked.sample)
+    n_units = ranked.sample.n_units
     found = unresampled(crossings, n_units), ranked.resample(crossings, how)
     observed, replicates = (np.stack(rates(points)[:3], axis=1) for points in found)
     return [observed, complete(replicates)]

@@ -9,7 +9,7 @@ import numpy as np
 
 from rocwise._arrays import Floats
 from rocwise._metrics.areas import Metric, RocAuc
-from rocwise._options import Alternative, Interval
+from rocwise._options import FROM_REPLICATES, Alternative, Interval
 from rocwise._uncertainty import intervals
 from rocwise._uncertainty.design import Size, small_sample_factor
 from rocwise._uncertainty.distributions import (
@@ -80,10 +80,6 @@ class Evidence:
         return self.metric.baseline(self.size.positives, self.size.negatives)
 
     @property
-    def span(self) -> float:
-        return self.metric.bounds[1] - self.metric.bounds[0]
-
-    @property
     def _influence(self) -> Moments:
         assert self.moments is not None
         return self.moments
@@ -117,7 +113,7 @@ class Evidence:
 
     def unit(self, value: float) -> float:
         """A value on the scale where the metric runs from 0 to 1."""
-        return float(value - self.metric.bounds[0]) / self.span
+        return float(value - self.metric.bounds[0]) / self.metric.span
 
     def _is_degenerate(self, model: int) -> bool:
         """Whether the data show no spread: the classes are apart, or all scores are equal."""
@@ -125,7 +121,7 @@ class Evidence:
 
     def limits(self, model: int, interval: Interval, conf_level: float) -> Limits:
         value = float(self.values[model])
-        if interval in ("percentile", "bca"):
+        if interval in FROM_REPLICATES:
             assert self.replicates is not None
             if interval == "percentile":
                 lower, upper = percentile_limits(self.replicates[model], conf_level)
@@ -137,12 +133,14 @@ class Evidence:
         if interval == "wald":
             return intervals.wald(value, half_width, *self.metric.bounds)
         if interval == "logit" and not self._is_degenerate(model):
-            lower, upper = intervals.logit(self.unit(value), half_width / self.span)
+            lower, upper = intervals.logit(self.unit(value), half_width / self.metric.span)
         else:
             centre, variance, df = self.pivot(model)
             lower, upper = intervals.score(centre, variance, critical_value(conf_level, df))
         least, most = self.metric.bounds
-        return min(value, least + lower * self.span), max(value, most - (1 - upper) * self.span)
+        return min(value, least + lower * self.metric.span), max(
+            value, most - (1 - upper) * self.metric.span
+        )
 
     def pivot(self, model: int) -> tuple[float, Variance, float]:
         """The score interval's centre, variance function and degrees of freedom, on `unit`."""
@@ -161,7 +159,9 @@ class Evidence:
             bias = self.unit(self.replicates[model].mean()) - centre
             centre = intervals.logit(centre, abs(bias))[bias < 0]
             centre = min(max(centre, _NOISE), 1 - _NOISE)
-        variance = intervals.observed_variance(centre, self.std_error(model) / self.span, unseen)
+        variance = intervals.observed_variance(
+            centre, self.std_error(model) / self.metric.span, unseen
+        )
         variance = intervals.wider_below(variance, centre, self.unseen(model))
         second, fourth = self._influence.cov[model, model], self._influence.fourth[model]
         return centre, variance, self._df(second, fourth)

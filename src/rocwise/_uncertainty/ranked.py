@@ -153,7 +153,7 @@ class Ranked:
         from rocwise._resampling.engine import resample
 
         strata = class_units(self.sample) if how.stratified else None
-        draws: Draws = Bootstrap(strata or (self.sample.n_clusters or len(self.sample),), how.seed)
+        draws: Draws = Bootstrap(strata or (self.sample.n_units,), how.seed)
         if how.client is None:
             return resample(draws, statistic, how.boot_n, how.threads)
         from rocwise._resampling.remote import resample_on
