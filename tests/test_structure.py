@@ -10,7 +10,8 @@ import rocwise as rw
 
 PACKAGE = Path(rw.__file__).parent
 LAYERS = [
-    "_arrays _options _progress _threads _version _warnings",
+    "_arrays _messages _progress _threads _version",
+    "_options",
     "_ranking",
     "_metrics _sample",
     "_files _resampling",

@@ -6,8 +6,8 @@ Start with `compare`. Each name is imported on first use, so that `import rocwis
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from rocwise._messages import RocwiseWarning
 from rocwise._version import __version__
-from rocwise._warnings import RocwiseWarning
 
 if TYPE_CHECKING:
     from rocwise._analyses.areas import auc_boot, auc_delong

@@ -7,6 +7,8 @@ import secrets
 from collections.abc import Iterable
 from typing import Any, Literal, get_args
 
+from rocwise._messages import InputError, InputTypeError, arg, listing
+
 MetricName = Literal["roc_auc", "pr_auc", "average_precision", "partial_auc"]
 Alternative = Literal["two-sided", "less", "greater"]
 Focus = Literal["specificity", "sensitivity"]
@@ -19,33 +21,25 @@ Interval = Literal["auto", "score", "wald", "logit", "percentile", "bca"]
 FROM_REPLICATES = "percentile", "bca"
 
 MAX_BOOT_N = 1_000_000
-_LISTED = 12
-
-
-def listing(values: Iterable[object], most: int = _LISTED) -> str:
-    """Quote the first few values for a message."""
-    values = list(values)
-    shown = ", ".join(repr(value) for value in values[:most])
-    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
 
 
 def check_choice(name: str, value: object, choices: Any) -> None:
     """Require one of the strings of a `Literal` type."""
     if not isinstance(value, str) or value not in get_args(choices):
-        raise ValueError(f"`{name}` is {value!r}. Choose from {listing(get_args(choices))}.")
+        raise InputError(f"{arg(name)} is {value!r}. Choose from {listing(get_args(choices))}.")
 
 
 def check_flag(name: str, value: object) -> bool:
     if not isinstance(value, bool) and type(value).__name__ != "bool":  # NumPy's is called so too
-        raise TypeError(f"`{name}` is {value!r}. Pass True or False.")
+        raise InputTypeError(f"{arg(name)} is {value!r}. Pass True or False.")
     return bool(value)
 
 
 def check_number(name: str, value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
-        raise TypeError(f"`{name}` is {value!r}. Pass a number.")
+        raise InputTypeError(f"{arg(name)} is {value!r}. Pass a number.")
     if math.isnan(value):
-        raise ValueError(f"`{name}` is NaN. Pass a number.")
+        raise InputError(f"{arg(name)} is NaN. Pass a number.")
     return float(value)
 
 
@@ -55,22 +49,22 @@ def check_fraction(name: str, value: object, *, closed: bool = False) -> float:
     if not (0 <= number <= 1 if closed else 0 < number < 1):
         span = "from 0 to 1" if closed else "above 0 and below 1"
         hint = f": {number / 100:g} for {number:g}%" if 1 < number < 100 else ""
-        raise ValueError(f"`{name}` is {value!r}. Pass a proportion {span}{hint}.")
+        raise InputError(f"{arg(name)} is {value!r}. Pass a proportion {span}{hint}.")
     return number
 
 
 def check_integer(name: str, value: object, lowest: int, highest: int) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
-        raise TypeError(f"`{name}` is {value!r}. Pass a whole number.")
+        raise InputTypeError(f"{arg(name)} is {value!r}. Pass a whole number.")
     if not lowest <= int(value) <= highest:
-        raise ValueError(f"`{name}` is {int(value):,}. Pass from {lowest:,} to {highest:,}.")
+        raise InputError(f"{arg(name)} is {int(value):,}. Pass from {lowest:,} to {highest:,}.")
     return int(value)
 
 
 def check_pair(name: str, value: object, meaning: str) -> tuple[float, float]:
     pair = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else []
     if len(pair) != 2:
-        raise ValueError(f"`{name}` is {value!r}. Pass two numbers: {meaning}.")
+        raise InputError(f"{arg(name)} is {value!r}. Pass two numbers: {meaning}.")
     return check_number(name, pair[0]), check_number(name, pair[1])
 
 

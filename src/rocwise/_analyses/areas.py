@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from rocwise._messages import warn
 from rocwise._metrics.areas import RocAuc
 from rocwise._metrics.choice import check_prevalence_applies, choose_metrics, choose_partial
 from rocwise._options import Focus, MetricName, Missing
@@ -12,7 +13,6 @@ from rocwise._sample.checks import Checked, Reading, check_sample
 from rocwise._uncertainty.design import class_units
 from rocwise._uncertainty.findings import Plan, assess_all, cautions, fold_cautions
 from rocwise._uncertainty.ranked import choose_resampling
-from rocwise._warnings import warn
 
 
 def auc_boot(

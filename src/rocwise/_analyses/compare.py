@@ -7,6 +7,7 @@ from typing import Any
 
 from rocwise._analyses import global_tests
 from rocwise._analyses.cutoffs import BEST, choose_rule, find_cutoffs
+from rocwise._messages import InputError, arg, warn
 from rocwise._metrics.areas import Metric, RocAuc
 from rocwise._metrics.choice import check_prevalence_applies, choose_metrics, choose_partial
 from rocwise._options import (
@@ -31,7 +32,6 @@ from rocwise._sample.columns import library_of
 from rocwise._uncertainty.design import check_stratified
 from rocwise._uncertainty.findings import Plan, assess, assess_all, cautions, fold_cautions
 from rocwise._uncertainty.ranked import choose_resampling, folds_of
-from rocwise._warnings import warn
 
 
 def compare(
@@ -139,7 +139,9 @@ def compare(
     if check_flag("against_chance", against_chance):
         global_tests.check_chance_applies(chosen, cluster is not None or weights is not None)
     if fold is not None and (cutoffs or against_chance):
-        raise ValueError(f"`fold` cannot go with cut-offs or `against_chance`. {FOLD_CAVEAT}")
+        raise InputError(
+            f"{arg.fold} cannot go with cut-offs or {arg.against_chance}. {FOLD_CAVEAT}"
+        )
     on_cluster = library_of(data) == "dask"
     resampled = _choose_resampled(chosen, method, interval, on_cluster)
     how = choose_resampling(boot_n, boot_stratified, seed, threads, client)
@@ -253,16 +255,16 @@ def _choose_resampled(
     check_choice("interval", interval, Interval)
     needs_replicates = interval in FROM_REPLICATES
     if needs_replicates and method == "influence":
-        raise ValueError(
-            f"`interval` {interval!r} needs replicates, and `method` 'influence' makes none. Use "
-            "the method 'bootstrap', or the interval 'score', 'wald' or 'logit'."
+        raise InputError(
+            f"{arg.interval} {interval!r} needs replicates, and {arg.method} 'influence' makes "
+            "none. Use the method 'bootstrap', or the interval 'score', 'wald' or 'logit'."
         )
     if needs_replicates or method == "bootstrap":
         if on_cluster:
-            raise ValueError(
-                "A Dask data frame cannot be bootstrapped. Use the `method` 'influence' with the "
-                "`interval` 'score', 'wald' or 'logit'; or, if the columns fit in one worker's "
-                "memory, pass `data=frame.compute()` with `client`."
+            raise InputError(
+                f"A Dask data frame cannot be bootstrapped. Use the {arg.method} 'influence' with "
+                f"the {arg.interval} 'score', 'wald' or 'logit'; or, if the columns fit in one "
+                f"worker's memory, {arg.leave_dask} with `client`."
             )
         return metrics
     if method == "influence" or on_cluster:
@@ -273,12 +275,8 @@ def _choose_resampled(
 def _refuse_on_cluster(**options: Any) -> None:
     for name, value in options.items():
         if value is not None and value is not False:
-            each = (
-                "Filter the frame and compare each part, or pass"
-                if name in ("by", "fold")
-                else "Pass"
-            )
-            raise ValueError(
-                f"`{name}` is not available for a Dask data frame. {each} `data=frame.compute()` "
-                "if the columns fit in memory."
+            each = " Or filter it, and compare each part." if name in ("by", "fold") else ""
+            raise InputError(
+                f"{arg(name)} is not available for a Dask data frame. If the columns fit in "
+                f"memory, {arg.leave_dask}.{each}"
             )

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from rocwise._analyses.roc import check_curve
+from rocwise._messages import InputError
 from rocwise._metrics import formulas
 from rocwise._metrics.best import best_points, choose_criterion
 from rocwise._options import BestMethod, check_choice
@@ -43,7 +44,7 @@ def coords(
     else:
         column = to_column("`x`", [x] if np.isscalar(x) else x)
         if column.kind != "number" or column.missing is not None or not len(column):
-            raise ValueError("`x` is empty or not all numbers. Pass thresholds, 'best' or 'all'.")
+            raise InputError("`x` is empty or not all numbers. Pass thresholds, 'best' or 'all'.")
         thresholds = column.values.astype(np.float64)
         at = points.at(thresholds)
 

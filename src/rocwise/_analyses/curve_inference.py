@@ -14,6 +14,7 @@ from rocwise._analyses.roc import (
     choose_area,
 )
 from rocwise._arrays import Floats
+from rocwise._messages import InputError, warn
 from rocwise._metrics.areas import Metric, RocAuc
 from rocwise._options import Alternative, Focus, check_choice, check_flag, check_fraction
 from rocwise._results.curve import RocCurve
@@ -23,7 +24,6 @@ from rocwise._uncertainty.distributions import percentile_limits, quantiles
 from rocwise._uncertainty.evidence import Difference, Evidence, denoised
 from rocwise._uncertainty.findings import Plan, assess
 from rocwise._uncertainty.ranked import Ranked, Resampling, choose_resampling, complete
-from rocwise._warnings import warn
 
 CurveMethod = Literal["delong", "bootstrap"]
 
@@ -137,7 +137,7 @@ def roc_test(
     warnings += [PERFECT_CURVES] * all(curve.auc == 1 for curve in curves)
     pairable = pair(*curves, how.threads)
     if paired is not None and check_flag("paired", paired) and not pairable:
-        raise ValueError(
+        raise InputError(
             "The paired ROC test cannot be applied to unpaired curves. Build both from the same "
             "labels in the same order, or leave `paired` out."
         )
@@ -175,7 +175,7 @@ def roc_test(
 def _choose_metric(method: CurveMethod, partial_auc: Any, focus: Focus, correct: bool) -> Metric:
     check_choice("method", method, CurveMethod)
     if method == "delong" and partial_auc is not None:
-        raise ValueError(
+        raise InputError(
             'DeLong method is not supported for partial AUC. Use method="bootstrap" instead.'
         )
     return choose_area(partial_auc, focus, correct)

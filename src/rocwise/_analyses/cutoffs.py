@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from rocwise._messages import InputError, arg, listing, warn
 from rocwise._metrics.best import choose_criterion
-from rocwise._options import BestMethod, Missing, check_fraction, listing
+from rocwise._options import BestMethod, Missing, check_fraction
 from rocwise._results.base import Row
 from rocwise._results.cutoffs import Cutoffs, Rule
 from rocwise._results.source import source_of
@@ -15,7 +16,6 @@ from rocwise._uncertainty.cutoffs import Cut, Line, chosen_cuts, fixed_cut, rows
 from rocwise._uncertainty.design import check_stratified, require_interval, shortfall, size_of
 from rocwise._uncertainty.findings import lost_resamples_warning, subgroups
 from rocwise._uncertainty.ranked import Resampling, check_replicates_fit, choose_resampling
-from rocwise._warnings import warn
 
 _FEW_TO_SPARE = 3
 
@@ -91,16 +91,21 @@ def choose_rule(
     criterion = choose_criterion(best_method, best_weights)
     options = {"threshold": threshold, "sensitivity": sensitivity, "specificity": specificity}
     given: list[Any] = [name for name, value in options.items() if value is not None]
-    asked = given + ["best_method` or `best_weights"] * (criterion.topleft or criterion.ratio != 1)
+    asked = given + ["best_method"] * criterion.topleft
+    asked += ["best_weights"] * (criterion.ratio != 1 and not criterion.topleft)
     if len(asked) > 1:
-        raise ValueError(f"`{asked[0]}` and `{asked[1]}` each set the cut-off. Give only one.")
+        raise InputError(
+            f"{arg(asked[0])} and {arg(asked[1])} each set the cut-off. Give only one."
+        )
     if not given:
         return Rule("best", criterion=criterion)
     if threshold is not None:
         return Rule("threshold", threshold)
     required = check_fraction(given[0], options[given[0]], closed=True)
     if not required:
-        raise ValueError(f"`{given[0]}` is 0, which any cut-off meets. Pass a proportion above 0.")
+        raise InputError(
+            f"{arg(given[0])} is 0, which any cut-off meets. Pass a proportion above 0."
+        )
     return Rule(given[0], required)
 
 
@@ -151,8 +156,8 @@ def _thresholds(given: Any, names: Sequence[str]) -> list[Any]:
     if not isinstance(given, Mapping):
         return [given] * len(names)
     if set(given) != set(names):
-        raise ValueError(
-            f"`threshold` names {listing(given)}. Give one for each of {listing(names)}."
+        raise InputError(
+            f"{arg.threshold} names {listing(given)}. Give one for each of {listing(names)}."
         )
     return [given[name] for name in names]
 

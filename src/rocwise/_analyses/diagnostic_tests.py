@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from rocwise._messages import InputError, arg
 from rocwise._options import ProportionMethod, check_choice, check_fraction, check_number
 from rocwise._results.cutoffs import COUNTS
 from rocwise._results.two_by_two import DiagnosticTests
@@ -67,18 +68,22 @@ def diagnostic_tests(
 
 def _counts(table: Any, named: tuple[Any, ...]) -> dict[str, int]:
     if sum(count is not None for count in named) != (4 if table is None else 0):
-        raise ValueError("Pass all four of `tp`, `fp`, `fn` and `tn`, or else only `table`.")
+        raise InputError(
+            f"Pass all four of {arg.tp}, {arg.fp}, {arg.fn} and {arg.tn}, or else only `table`."
+        )
     if table is not None:
         cells = np.array(table, object)
         if cells.shape != (2, 2):
-            raise ValueError(f"`table` has the shape {cells.shape}. Pass [[tp, fp], [fn, tn]].")
+            raise InputError(f"`table` has the shape {cells.shape}. Pass [[tp, fp], [fn, tn]].")
         named = tuple(cells.flat)
     counts = {}
     for name, given in zip(COUNTS, named, strict=True):
         count = check_number(name, given)
         if not 0 <= count <= _MAX_COUNT or count % 1:
-            raise ValueError(f"`{name}` is {given!r}. Pass a whole count from 0 to {_MAX_COUNT:,}.")
+            raise InputError(
+                f"{arg(name)} is {given!r}. Pass a whole count from 0 to {_MAX_COUNT:,}."
+            )
         counts[name] = int(count)
     if not any(counts.values()):
-        raise ValueError("All four counts are 0. Pass the counts of a study.")
+        raise InputError("All four counts are 0. Pass the counts of a study.")
     return counts

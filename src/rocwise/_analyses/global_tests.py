@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from rocwise._arrays import Floats
+from rocwise._messages import InputError, arg
 from rocwise._metrics.areas import Metric, PrecisionMetric, RocAuc
 from rocwise._results.base import Row
 from rocwise._sample.sample import Sample
@@ -87,9 +88,10 @@ def _correlations(
 
 def check_chance_applies(metrics: Sequence[Metric], designed: bool) -> None:
     if designed and any(isinstance(metric, PrecisionMetric) for metric in metrics):
-        raise ValueError(
-            "`against_chance` tests a precision-recall area by permuting the labels, which is not "
-            "valid with `cluster` or `weights`. Set `metrics` to 'roc_auc' for this test."
+        raise InputError(
+            f"{arg.against_chance} tests a precision-recall area by permuting the labels, which "
+            f"is not valid with {arg.cluster} or {arg.weights}. Set {arg.metrics} to 'roc_auc' "
+            "for this test."
         )
 
 

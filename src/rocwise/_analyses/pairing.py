@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rocwise._analyses.roc import Direction, build_curve, check_curve
+from rocwise._messages import InputError
 from rocwise._results.curve import RocCurve
 from rocwise._sample.arguments import name_of
 from rocwise._sample.sample import Sample
@@ -20,7 +21,7 @@ def two_curves(
         check_curve("curve1", first)
         check_curve("curve2", second)
         if data is not None or levels is not None or direction != "auto":
-            raise ValueError("Curves have their levels and direction already. Give these to `roc`.")
+            raise InputError("Curves have their levels and direction already. Give these to `roc`.")
         return (first, second), []
     response, (a, b), warnings = read_vectors(first, [second, third], data, levels, na_rm=True)
     one = build_curve(response, a, direction, name_of(second, "m1"), threads)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from rocwise._arrays import Array
+from rocwise._messages import InputError, InputTypeError, warn
 from rocwise._metrics.areas import Metric, RocAuc
 from rocwise._metrics.choice import choose_partial
 from rocwise._metrics.formulas import lost_pairs
@@ -27,7 +28,6 @@ from rocwise._sample.two_classes import (
     read_vectors,
 )
 from rocwise._threads import map_threads, worth
-from rocwise._warnings import warn
 
 Direction = Literal["auto", "<", ">"]
 
@@ -79,7 +79,7 @@ def roc(
     given = (controls, cases) if by_class else (labels, scores)
     extra = by_class and any(value is not None for value in (labels, scores, data, levels))
     if extra or given[0] is None or given[1] is None:
-        raise ValueError(
+        raise InputError(
             "Pass `labels` and `scores`, or a formula and its data, or only `controls` and `cases`."
         )
     if by_class:
@@ -140,7 +140,7 @@ def _median(ranges: Sequence[Keys], dtype: Any, kind: str, level: Any) -> float 
     """Of a class's sorted keys, whose ends also show whether all scores are finite."""
     size = sum(keys.size for keys in ranges)
     if not size:
-        raise ValueError(
+        raise InputError(
             f"No {kind} observation. No row of the class {level!r} has a score: pass complete rows "
             "of both classes."
         )
@@ -148,7 +148,7 @@ def _median(ranges: Sequence[Keys], dtype: Any, kind: str, level: Any) -> float 
     keys = np.array([key_at(ranges, place) for place in places])
     highest, lowest, a, b = from_keys(keys, dtype).tolist()
     if math.isinf(highest) or math.isinf(lowest):
-        raise ValueError(
+        raise InputError(
             "Infinite values(s) in predictor, cannot build a valid ROC curve. Replace them with "
             "finite scores, or use `compare`, which ranks them like any number."
         )
@@ -184,7 +184,9 @@ def auc(
 
 def check_curve(name: str, curve: Any) -> None:
     if not isinstance(curve, RocCurve):
-        raise TypeError(f"`{name}` is of type {type(curve).__name__}. Pass the result of `roc`.")
+        raise InputTypeError(
+            f"`{name}` is of type {type(curve).__name__}. Pass the result of `roc`."
+        )
 
 
 def choose_area(partial_auc: Any, focus: Focus, correct: bool) -> Metric:

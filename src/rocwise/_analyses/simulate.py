@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from rocwise._options import check_choice, check_integer, check_seed, listing
+from rocwise._messages import InputError, InputTypeError, listing
+from rocwise._options import check_choice, check_integer, check_seed
 
 if TYPE_CHECKING:
     import polars as pl
@@ -98,7 +99,7 @@ def create_sim_samples(
     n_negative = check_integer("n_negative", n_negative, 1, _MAX_ROWS)
     rows = n_repeat * (n_positive + n_negative)
     if rows > _MAX_ROWS:
-        raise ValueError(
+        raise InputError(
             f"`n_repeat`, `n_positive` and `n_negative` make {rows:,} rows. "
             f"Ask for at most {_MAX_ROWS:,}."
         )
@@ -122,7 +123,7 @@ def _named_models(kinds: str | Iterable[str]) -> dict[str, str]:
         check_choice("kinds", kinds, Literal[Kind, "all"])
         kinds = get_args(Kind) if kinds == "all" else [kinds]
     if not isinstance(kinds, Iterable):
-        raise TypeError(f"`kinds` is {kinds!r}. Pass the name of a kind, or a list of them.")
+        raise InputTypeError(f"`kinds` is {kinds!r}. Pass the name of a kind, or a list of them.")
     models = {}
     seen: Counter[str] = Counter()
     for kind in kinds:
@@ -130,5 +131,5 @@ def _named_models(kinds: str | Iterable[str]) -> dict[str, str]:
         seen[kind] += 1
         models[kind if seen[kind] == 1 else f"{kind}_{seen[kind]}"] = kind
     if not models:
-        raise ValueError(f"`kinds` is empty. Choose from {listing(get_args(Kind))}.")
+        raise InputError(f"`kinds` is empty. Choose from {listing(get_args(Kind))}.")
     return models

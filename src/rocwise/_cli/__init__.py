@@ -10,6 +10,8 @@ import sys
 import traceback
 from collections.abc import Sequence
 
+from rocwise._messages import BadInputError
+
 BAD_INPUT, CRASHED, INTERRUPTED, PIPE_CLOSED = 2, 3, 130, 141
 
 
@@ -28,10 +30,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _stop(INTERRUPTED, "rocwise: interrupted")
     except BrokenPipeError:
         return _stop(PIPE_CLOSED)
-    except (ValueError, TypeError, OSError) as error:
-        from rocwise._cli.console import in_command_terms
+    except (BadInputError, OSError) as error:
+        from rocwise._cli.console import one_line
 
-        return _stop(BAD_INPUT, f"rocwise: error: {in_command_terms(str(error))}")
+        return _stop(BAD_INPUT, f"rocwise: error: {one_line(str(error))}")
     except MemoryError:
         remedy = "For Parquet files, --scheduler local works from disk."
         return _stop(BAD_INPUT, f"rocwise: error: The data do not fit in memory. {remedy}")

@@ -21,6 +21,7 @@ from rocwise._cli.options import (
     Several,
     Uncertainty,
 )
+from rocwise._messages import InputError, spelling_arguments
 from rocwise._options import MetricName, Missing, ProportionMethod
 
 app = App(
@@ -53,13 +54,13 @@ _CUTOFF, _UNCERTAINTY, _OUTPUT = Cutoff(), Uncertainty(), Output()
 
 def run(arguments: Sequence[str] | None) -> int:
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), spelling_arguments(console.as_option):
             # Results hold their warnings, and the command prints them from there.
             warnings.simplefilter("ignore", rocwise.RocwiseWarning)
             return app(arguments)
     except CycloptsError as error:
         hint = " Pass one FILE, and quote a pattern." * isinstance(error, UnusedCliTokensError)
-        raise ValueError(f"{error}{hint} See --help.") from None
+        raise InputError(f"{error}{hint} See --help.") from None
 
 
 def _compared(areas: Areas, uncertainty: Uncertainty, **arguments: Any) -> "rocwise.Comparison":
@@ -189,11 +190,11 @@ def gate(
 
     console.check_outputs(output, file)
     if uncertainty.conf_level <= 0.5:
-        raise ValueError(f"`conf_level` is {uncertainty.conf_level:g}. Pass a level such as 0.95.")
+        raise InputError(f"--conf-level is {uncertainty.conf_level:g}. Pass a level such as 0.95.")
     source = Input(file, reading, columns, classes)
     with source.placed([reference, candidate], areas) as data:
         if len(set(data["scores"])) < 2:
-            raise ValueError("`candidate` and `reference` are one column. Name two models.")
+            raise InputError("--candidate and --reference are one column. Name two models.")
         result = _compared(
             areas,
             uncertainty,
@@ -257,9 +258,9 @@ def demo(*, write_data: Path | None = None, output: Output = _OUTPUT) -> None:
         from rocwise._output.save import check_destination, write_whole
 
         if write_data.suffix.lower() != ".csv":
-            raise ValueError(f"`write_data` is {str(write_data)!r}. Pass a name that ends in .csv.")
+            raise InputError(f"--write-data is {str(write_data)!r}. Pass a name that ends in .csv.")
         if write_data.exists() and write_data.read_bytes() != _DEMO.read_bytes():
-            raise ValueError(f"{str(write_data)!r} exists. Give `write_data` a new file's name.")
+            raise InputError(f"{str(write_data)!r} exists. Give --write-data a new file's name.")
         write_whole(check_destination(write_data), _DEMO.read_bytes())
         return
     console.tell(

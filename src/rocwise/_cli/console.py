@@ -1,7 +1,6 @@
 """What the command prints and saves."""
 
 import io
-import re
 import sys
 from collections.abc import Iterable
 from dataclasses import replace
@@ -16,29 +15,21 @@ if TYPE_CHECKING:
 
 Verdict = dict[str, Any]
 
-# The library's messages quote arguments in backticks, and users' values in quotes.
-_ARGUMENT = re.compile(r"""(?<!\w)'[^']*'|"[^"]*"|`([a-z_]+)(?:\[1\])?`""")
-_COMPUTE = re.compile(r"([Pp])ass `data=frame\.compute\(\)`")
-_NOT_OPTIONS = {"data", "client", "table", "predict_proba"}
+_TERMS = {"labels": "--label", "leave_dask": "leave out --scheduler"}
 
 
-def in_command_terms(message: str) -> str:
-    """Spell the library's arguments as options."""
+def as_option(argument: str) -> str:
+    """The command's name for an argument of the library."""
+    return _TERMS.get(argument) or "--" + argument.replace("_", "-")
 
-    def option(match: re.Match[str]) -> str:
-        if not match[1] or match[1] in _NOT_OPTIONS:
-            return match[0]
-        return "--label" if match[1] == "labels" else "--" + match[1].replace("_", "-")
 
-    message = _COMPUTE.sub(
-        lambda match: f"{'L' if match[1] == 'P' else 'l'}eave out --scheduler", message
-    )
-    return printable(_ARGUMENT.sub(option, " ".join(message.splitlines())))
+def one_line(message: str) -> str:
+    return printable(" ".join(message.splitlines()))
 
 
 def tell(messages: Iterable[str]) -> None:
     for message in messages:
-        print(f"rocwise: {in_command_terms(message)}", file=sys.stderr)
+        print(f"rocwise: {one_line(message)}", file=sys.stderr)
 
 
 def write(text: str, *, for_programs: bool = False) -> None:
@@ -84,6 +75,4 @@ def deliver(
     elif verdict:
         write(printable(verdict["sentence"]) + "\n")
     else:
-        summary = result._summary()
-        notes = [in_command_terms(note) for note in summary.notes]
-        write(text.render(replace(summary, notes=notes)) + "\n")
+        write(text.render(result._summary()) + "\n")

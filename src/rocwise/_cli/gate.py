@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from rocwise._cli import console
 from rocwise._cli.options import Output
+from rocwise._messages import InputError
 from rocwise._output.summary import METRIC_TITLES, level_text, number, span
 from rocwise._results import methods
 
@@ -19,9 +20,9 @@ def decide(result: "Comparison", output: Output, origin: tuple[str, ...]) -> int
     candidate, reference, margin = (rows[0][key] for key in ("model_a", "model_b", "margin"))
     if any(r["model"] == reference and r["upper"] < r["baseline"] for r in tables["estimates"]):
         # With the classes the wrong way round, the worse model would pass.
-        raise ValueError(
+        raise InputError(
             f"The reference {reference!r} is worse than chance, with {result.positive!r} as the "
-            "positive class. Name the other with `positive`, or use `lower_is_positive`."
+            "positive class. Name the other with --positive, or use --lower-is-positive."
         )
     differences = " and ".join(
         f"{number(row['difference'])} in {METRIC_TITLES[row['metric']]} "

@@ -9,7 +9,8 @@ from typing import Any
 from rocwise._cli.console import tell
 from rocwise._cli.options import Areas, Classes, Columns, Cutoff, File
 from rocwise._files import check_fits_memory, parquet_files, read_table
-from rocwise._options import FROM_REPLICATES, listing
+from rocwise._messages import InputError, listing
+from rocwise._options import FROM_REPLICATES
 from rocwise._sample.labels import loosely
 
 
@@ -46,7 +47,7 @@ class Input:
         }
         graded = {name: table.grades(name, self._levels) for name in names if self._levels}
         if graded and all(grades is None for grades in graded.values()):
-            raise ValueError("No score holds the words of `score_levels`. Name one with `scores`.")
+            raise InputError("No score holds the words of --score-levels. Name one with --scores.")
         columns["scores"] = {
             name: table.numbers(name) if graded.get(name) is None else graded[name]
             for name in names
@@ -66,12 +67,12 @@ class Input:
         try:
             from rocwise._distributed import connect, read_parquet
         except ImportError as error:
-            raise ValueError(str(error)) from None
+            raise InputError(str(error)) from None
         resampling = areas.method == "bootstrap" or areas.interval in FROM_REPLICATES
         if resampling or not parquet_files(self._path):
             arguments = self.in_memory(scores)
         elif self._levels:
-            raise ValueError("`score_levels` cannot go with `scheduler`. Store numbers instead.")
+            raise InputError("--score-levels cannot go with --scheduler. Store numbers instead.")
         else:
             frame = read_parquet(self._path, len(scores or self._table.columns) + len(self._roles))
             numeric = [name for name, dtype in frame.dtypes.items() if dtype.kind in "biuf"]
@@ -84,7 +85,7 @@ class Input:
         if typed:
             names = [self._table.find(name) for name in typed]
             if self._roles["labels"] in names:
-                raise ValueError(
+                raise InputError(
                     f"{self._roles['labels']!r} is both the label and a score. Name another column."
                 )
             return names
@@ -92,8 +93,8 @@ class Input:
         passed = "; ".join(f"{name!r} ({reason})" for name, reason in left_out.items())
         passed = passed and f" Left out: {passed}."
         if not taken:
-            raise ValueError(f"No column looks like scores.{passed} Name them with `scores`.")
-        tell([f"Took {listing(taken, 40)} as scores; `scores` chooses others.{passed}"])
+            raise InputError(f"No column looks like scores.{passed} Name them with --scores.")
+        tell([f"Took {listing(taken, 40)} as scores; --scores chooses others.{passed}"])
         return taken
 
     def _class_arguments(self) -> dict[str, Any]:
@@ -113,7 +114,7 @@ def cutoff_arguments(cutoff: Cutoff, arguments: dict[str, Any]) -> dict[str, Any
     if not given:
         return asdict(cutoff)
     if len(given) not in (1, len(names)):
-        raise ValueError(f"`threshold` has {len(given)} values. Give one, or one for each score.")
+        raise InputError(f"--threshold has {len(given)} values. Give one, or one for each score.")
     values = map(_number_or_name, given * (len(names) // len(given)))
     return asdict(cutoff) | {"threshold": dict(zip(names, values, strict=True))}
 

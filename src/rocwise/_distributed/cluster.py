@@ -15,6 +15,8 @@ from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster
 from distributed.system import MEMORY_LIMIT
 
+from rocwise._messages import InputError
+
 _LOOPBACK = "127.0.0.1"
 _CONNECT_SECONDS = 5
 #: A worker needs about this much memory, so a machine with many cores may get fewer workers.
@@ -36,12 +38,12 @@ def connect(scheduler: str) -> Iterator[Client]:
 def _join(address: str) -> Iterator[Client]:
     remedy = "Pass the address of a running Dask scheduler, such as tcp://10.0.0.5:8786, or 'local'"
     if not address.strip():  # Dask would start a cluster of its own.
-        raise ValueError(f"--scheduler is empty. {remedy}.")
+        raise InputError(f"--scheduler is empty. {remedy}.")
     try:
         # A default client that fails to connect would leave Dask's settings changed.
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
-        raise ValueError(
+        raise InputError(
             f"Cannot reach a Dask scheduler at {address!r} ({error}). {remedy}."
         ) from None
     with client, dask.config.set(scheduler=client):

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rocwise._files import parquet_files, read_table
+from rocwise._messages import InputError
 
 _PARTITION_ROWS = 1_000_000
 _PARTITION_CELLS = 16_000_000
@@ -40,7 +41,7 @@ def read_parquet(path: str, n_columns: int = 1) -> dd.DataFrame:
 
     files = parquet_files(path)
     if not files:
-        raise ValueError(
+        raise InputError(
             f"There are no Parquet files at {path!r}, and --scheduler reads nothing else. Pass a "
             "Parquet file, folder or quoted pattern, or leave --scheduler out."
         )
@@ -55,7 +56,7 @@ def read_parquet(path: str, n_columns: int = 1) -> dd.DataFrame:
     for file in files:
         metadata = pq.read_metadata(file)
         if set(metadata.schema.to_arrow_schema().names) != set(stored.names):
-            raise ValueError(
+            raise InputError(
                 f"{str(file)!r} and {str(files[0])!r} have different columns. Pass files that all "
                 "have the same."
             )
@@ -95,7 +96,7 @@ class _Reader:
         try:
             return self.frame(piece, self._read(piece, headers), headers)
         except (OSError, pa.ArrowException) as error:
-            raise ValueError(
+            raise InputError(
                 f"Cannot read {piece.file!r} as Parquet ({str(error).splitlines()[0]}). Check that "
                 "the file is whole, and that every worker finds it at this path."
             ) from None

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import dask.dataframe as dd
 import numpy as np
 
+from rocwise._messages import InputTypeError, arg
 from rocwise._sample.arguments import Arguments
 from rocwise._sample.checks import Reading
 from rocwise._sample.columns import Column
@@ -44,7 +45,7 @@ class Request:
 
 def make_request(data: Any, labels: Any, scores: Any, reading: Reading, **design: Any) -> Request:
     if not isinstance(data, dd.DataFrame):
-        raise TypeError(f"`data` is a Dask {type(data).__name__}. Pass a Dask data frame.")
+        raise InputTypeError(f"`data` is a Dask {type(data).__name__}. Pass a Dask data frame.")
     request = Request(
         _name("labels", labels),
         _score_columns(scores),
@@ -73,8 +74,8 @@ def _score_columns(scores: Any) -> dict[str, Name]:
 
 def _name(argument: str, given: Any) -> Name:
     if not isinstance(given, str | int):
-        raise TypeError(
-            f"`{argument}` holds values (of type {type(given).__name__}), and a Dask data frame "
+        raise InputTypeError(
+            f"{arg(argument)} holds values (of type {type(given).__name__}), and a Dask data frame "
             "takes only the names of its columns. Add the values with `frame.assign`, and pass "
             "the name."
         )

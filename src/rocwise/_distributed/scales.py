@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rocwise._messages import InputError, arg
 from rocwise._options import Missing
 from rocwise._ranking.sort import Keys, to_keys
 from rocwise._sample.columns import Column
@@ -80,8 +81,8 @@ def choose_scale(name: str, ends: Sequence[Column], lower: bool, missing: Missin
     if (first, last) == (_KEYS.min, _KEYS.max):
         raise _refusal(
             name,
-            f"spans all 64-bit integers, which leaves no place for `missing` {missing!r}",
-            "Leave `missing` at 'drop'",
+            f"spans all 64-bit integers, which leaves no place for {arg.missing} {missing!r}",
+            f"Leave {arg.missing} at 'drop'",
         )
     if missing == "best":
         nudge = int(first == _KEYS.min)
@@ -146,8 +147,7 @@ def _check_digits(name: str, given: Any, column: Column) -> None:
         )
 
 
-def _refusal(name: str, fault: str, remedy: str) -> ValueError:
-    return ValueError(
-        f"The score {name!r} {fault}. {remedy}, or pass `data=frame.compute()` if the columns fit "
-        "in memory."
+def _refusal(name: str, fault: str, remedy: str) -> InputError:
+    return InputError(
+        f"The score {name!r} {fault}. {remedy}, or {arg.leave_dask} if the columns fit in memory."
     )

@@ -11,6 +11,7 @@ from dask.delayed import delayed
 from rocwise._distributed.request import Name, Request
 from rocwise._distributed.running import Runner
 from rocwise._distributed.scales import Glimpse, Scale, choose_scale, glimpse
+from rocwise._messages import BadInputError, InputError, arg
 from rocwise._sample import checks
 from rocwise._sample.checks import Fault
 from rocwise._sample.cohort import Cohort, Dropped
@@ -112,12 +113,12 @@ def _inspect(work: Callable[..., Any], given: Sequence[Any], partition: Any) -> 
     """Return bad input's error, so that the first partition's is raised and workers log none."""
     try:
         return work(partition, *given)
-    except (TypeError, ValueError) as error:
+    except BadInputError as error:
         return error
 
 
 def _count_labels(partition: Any, name: Name) -> _Labels:
-    column = to_column("`labels`", partition[name])
+    column = to_column(f"{arg.labels}", partition[name])
     used = column.coded()
     levels = used.levels or []
     _check_few(len(levels))
@@ -128,8 +129,8 @@ def _count_labels(partition: Any, name: Name) -> _Labels:
 
 def _check_few(n_labels: int) -> None:
     if n_labels > MAX_LABELS:
-        raise ValueError(
-            f"`labels` has more than {MAX_LABELS:,} different values. (Are the scores in the "
+        raise InputError(
+            f"{arg.labels} has more than {MAX_LABELS:,} different values. (Are the scores in the "
             "labels' place?) Pass a column that holds the two classes."
         )
 

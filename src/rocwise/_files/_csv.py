@@ -13,6 +13,7 @@ from rocwise._files._csv_regular import read_regular
 from rocwise._files._layout import HEAD_ROWS, filled, find_header, grid_table, is_remark
 from rocwise._files._source import Source
 from rocwise._files._table import Table
+from rocwise._messages import InputError
 
 # In order of preference: a comma may also be a decimal mark.
 _SEPARATORS = "\t;,|"
@@ -24,7 +25,7 @@ def read_csv(source: Source, name: str, decimal: DecimalMark | None) -> Table:
     separator = max(heads, key=lambda separator: _regularity(heads[separator]))
     head = heads[separator]
     if not _regularity(head):
-        raise ValueError(
+        raise InputError(
             f"{name} has one column, or none, but labels and scores need two. Separate the columns "
             "with commas, semicolons or tabs."
         )
@@ -50,7 +51,7 @@ def _head(source: Source, separator: str, name: str) -> list[list[str]]:
             itertools.islice(_rows(data or source.read(), separator, strict=False), HEAD_ROWS)
         )
     except csv.Error as error:
-        raise ValueError(
+        raise InputError(
             f"{name} is not valid CSV ({error}). Look for a quotation mark that is never closed."
         ) from None
 
@@ -78,7 +79,7 @@ def _read_irregular(data: bytes, separator: str, top: list[list[str]], name: str
         for row in itertools.islice(_rows(data, separator, strict=True), len(top), None):
             too_short = len(row) < width and filled(row) and not is_remark(row)
             if too_short or filled(row[len(header) :]):
-                raise ValueError(
+                raise InputError(
                     f"Row {len(top) + len(rows) + 1} of {name} has {len(row)} cells, but the "
                     f"header (row {len(top)}) has {len(header)}: {separator.join(row)[:80]!r}. "
                     + (
@@ -91,7 +92,7 @@ def _read_irregular(data: bytes, separator: str, top: list[list[str]], name: str
             cells = [cell.strip() or None for cell in row[: len(header)]]
             rows.append(cells + [None] * (len(header) - len(cells)))
     except csv.Error as error:
-        raise ValueError(
+        raise InputError(
             f"Row {len(top) + len(rows) + 1} of {name} is not valid CSV ({error}). Look for a "
             "stray quotation mark. If it is the last row, the file may have been cut short."
         ) from None

@@ -8,7 +8,7 @@ import polars as pl
 from rocwise._files._cells import NumberStyle, look_numeric
 from rocwise._files._layout import HEAD_ROWS, find_header, grid_table
 from rocwise._files._table import Table
-from rocwise._options import listing
+from rocwise._messages import InputError, listing
 from rocwise._sample.labels import loosely
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def read_excel(data: bytes, name: str, sheet: str | None) -> Table:
         chosen = _first_table(book) if sheet is None else _find_sheet(book.sheet_names, sheet)
         grid = _grid(book, chosen)
     except fastexcel.FastExcelError as error:
-        raise ValueError(
+        raise InputError(
             f"{name} is not a readable workbook ({str(error).splitlines()[0]}). If it is a zip "
             "archive, unpack it. Otherwise save it again, without a password."
         ) from None
@@ -47,7 +47,7 @@ def _find_sheet(names: list[str], sheet: str) -> str:
     if sheet in names:
         return sheet
     if loosely(sheet) not in choices:
-        raise ValueError(f"--sheet is {sheet!r}. The workbook's sheets are {listing(names)}.")
+        raise InputError(f"--sheet is {sheet!r}. The workbook's sheets are {listing(names)}.")
     return choices[loosely(sheet)]
 
 

@@ -6,6 +6,7 @@ import json
 import polars as pl
 
 from rocwise._files._table import Table
+from rocwise._messages import InputError
 
 # Numbers stay text, to be parsed like any other cell. Polars' own reader refuses the NaN that
 # Python writes, and cannot name a line.
@@ -23,7 +24,7 @@ def read_json(data: bytes, name: str) -> Table:
         try:
             records.append(_DECODER.decode(line.decode()))
         except json.JSONDecodeError as error:
-            raise ValueError(
+            raise InputError(
                 f"Line {number + error.lineno - 1} of {name} is not valid JSON ({error.msg}). "
                 "Write one whole record on each line. If it is the last, the file may have been "
                 "cut short."
@@ -34,11 +35,11 @@ def read_json(data: bytes, name: str) -> Table:
         numbers = list(range(1, len(records) + 1))
     for number, record in zip(numbers, records, strict=True):
         if not isinstance(record, dict):
-            raise ValueError(f'Row {number} of {name} is not a record such as {{"label": 1}}.')
+            raise InputError(f'Row {number} of {name} is not a record such as {{"label": 1}}.')
 
     keys = list(dict.fromkeys(key for record in records for key in record))
     if not keys:
-        raise ValueError(f"{name} has no records. Export the data again.")
+        raise InputError(f"{name} has no records. Export the data again.")
 
     def load(position: int) -> pl.Series:
         cells = (record.get(keys[position]) for record in records)

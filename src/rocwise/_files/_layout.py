@@ -7,7 +7,7 @@ import polars as pl
 
 from rocwise._files._cells import NumberStyle, look_numeric
 from rocwise._files._table import Table
-from rocwise._options import listing
+from rocwise._messages import InputError, listing
 
 Row = Sequence[str | None]
 
@@ -63,7 +63,7 @@ def grid_table(top: Sequence[Row], body: pl.DataFrame, name: str, style: NumberS
     if footers := [filled(row)[0] for row in body[end:].cast(pl.String).rows()]:
         notes.append(f"Skipped the totals or notes from row {rows[end]} on: {_quote(footers)}.")
     if end == 0:
-        raise ValueError(f"{name} has no rows of data below a header. Export the data again.")
+        raise InputError(f"{name} has no rows of data below a header. Export the data again.")
 
     headers = [*top[-1], *[""] * body.width]
     kept = [

@@ -11,6 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from rocwise._files._table import Table
+from rocwise._messages import InputError
 
 PARQUET_SIGNATURE = b"PAR1"
 _SUFFIXES = (".parquet", ".parq", ".pq")
@@ -49,7 +50,7 @@ def check_fits_memory(path: str, n_columns: int) -> None:
         n_rows = _scan(files).select(pl.len()).collect().item()
     needed = n_rows * (n_columns * _BYTES_PER_CELL + _BYTES_PER_ROW)
     if needed > memory:
-        raise ValueError(
+        raise InputError(
             f"{path!r} has {n_rows:,} rows, which need about {needed / 2**30:,.1f} GiB of memory, "
             f"and there are {memory / 2**30:,.1f} GiB. Pass --scheduler local to work through "
             "them in parts."
@@ -62,7 +63,7 @@ def read_parquet(source: list[Path] | bytes, name: str, *, partitioned: bool) ->
         frame = _scan(source, partitioned=partitioned)
         schema = frame.collect_schema()
         if frame.select(pl.len()).collect().item() == 0:
-            raise ValueError(f"{name} has no rows. Export the data again.")
+            raise InputError(f"{name} has no rows. Export the data again.")
 
     def load(position: int) -> pl.Series:
         with _explained(name):
@@ -95,7 +96,7 @@ def _explained(name: str) -> Iterator[None]:
     try:
         yield
     except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise ValueError(
+        raise InputError(
             f"Cannot read {name} as Parquet ({str(error).splitlines()[0]}). Check that every file "
             "is whole and readable, and has the same columns."
         ) from None

@@ -12,6 +12,7 @@ from rocwise._files._parquet import PARQUET_SIGNATURE, parquet_files, read_parqu
 from rocwise._files._source import as_utf8, open_source
 from rocwise._files._stats import STATS_READERS, read_stats
 from rocwise._files._table import Table
+from rocwise._messages import InputError
 from rocwise._options import check_choice
 
 _JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
@@ -33,7 +34,7 @@ def read_table(
     def refuse(kind: str, **options: str | None) -> None:
         for option, value in options.items():
             if value is not None:
-                raise ValueError(f"--{option} does not apply: {name} is {kind}. Leave it out.")
+                raise InputError(f"--{option} does not apply: {name} is {kind}. Leave it out.")
 
     suffix = Path(path).suffix.lower()
     if suffix in STATS_READERS and os.path.isfile(path):  # noqa: PTH113
@@ -60,7 +61,7 @@ def read_table(
         else:
             table = read_csv(text, name, decimal)
     except UnicodeDecodeError as error:
-        raise ValueError(
+        raise InputError(
             f"{name} is not valid {encoding or error.encoding} ({error.reason}). Pass --encoding "
             "with the one that it was saved in, such as cp1252."
         ) from None

@@ -7,6 +7,8 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from rocwise._messages import InputError
+
 _GZIP_SIGNATURE = b"\x1f\x8b"
 _HEAD_BYTES = 2**22
 # Tables hold too few words to tell other code pages apart, so those need --encoding.
@@ -34,15 +36,15 @@ def open_source(path: str, name: str) -> Source:
         if source.head.startswith(_GZIP_SIGNATURE):
             source = Source(gzip.decompress(source.read()))
     except FileNotFoundError:
-        raise ValueError(f"There is no file {name}. Check its name and folder.") from None
+        raise InputError(f"There is no file {name}. Check its name and folder.") from None
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise ValueError(f"{name} is damaged or cut short ({error}). Copy it again.") from None
+        raise InputError(f"{name} is damaged or cut short ({error}). Copy it again.") from None
     except OSError as error:
-        raise ValueError(
+        raise InputError(
             f"Cannot read {name}: {error.strerror}. Check the path and its permissions."
         ) from None
     if not source.head or source.head.isspace():
-        raise ValueError(f"{name} is empty. Export the data again.")
+        raise InputError(f"{name} is empty. Export the data again.")
     return source
 
 
@@ -60,7 +62,7 @@ def as_utf8(source: Source, name: str, encoding: str | None) -> tuple[Source, li
             "encoding"
         ]
         if encoding is None:
-            raise ValueError(
+            raise InputError(
                 f"{name} is not text, or in another known format. Save it as CSV, Excel, Parquet "
                 "or JSON Lines. If it is text, pass --encoding."
             )
@@ -70,7 +72,7 @@ def as_utf8(source: Source, name: str, encoding: str | None) -> tuple[Source, li
         if not codecs.lookup(encoding).name.startswith("utf-8"):
             source = Source(source.read().decode(encoding).encode())
     except LookupError:
-        raise ValueError(
+        raise InputError(
             f"--encoding is {encoding!r}. Pass a name such as utf-8, cp1252 or utf-16."
         ) from None
     return source, notes
@@ -78,7 +80,7 @@ def as_utf8(source: Source, name: str, encoding: str | None) -> tuple[Source, li
 
 def _open_file(path: Path, name: str) -> Source:
     if path.is_dir():
-        raise ValueError(f"{name} is a folder without Parquet files. Name a file in it.")
+        raise InputError(f"{name} is a folder without Parquet files. Name a file in it.")
     with path.open("rb") as stream:
         if path.is_file() and path.stat().st_size > _HEAD_BYTES:
             return Source(stream.read(_HEAD_BYTES), path.absolute())

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from rocwise._files._table import Table
+from rocwise._messages import InputError
 
 STATS_READERS = {
     ".sav": "read_sav",
@@ -18,7 +19,7 @@ def read_stats(path: Path, name: str, encoding: str | None) -> Table:
     try:
         import pyreadstat
     except ImportError:
-        raise ValueError(
+        raise InputError(
             f"{name} is an SPSS, Stata or SAS file, which needs an extra. Run: "
             "pip install 'rocwise[stats-files]'"
         ) from None
@@ -27,12 +28,12 @@ def read_stats(path: Path, name: str, encoding: str | None) -> Table:
     try:
         frame, metadata = read(str(path), encoding=encoding, output_format="polars")
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
-        raise ValueError(
+        raise InputError(
             f"Cannot read {name} ({error}). Save it again or, if its text is at fault, pass "
             "--encoding."
         ) from None
     if frame.is_empty():
-        raise ValueError(f"{name} has no rows. Export the data again.")
+        raise InputError(f"{name} has no rows. Export the data again.")
     labels = metadata.variable_value_labels
     return Table(
         frame.columns,

@@ -8,7 +8,7 @@ from typing import NoReturn
 import polars as pl
 
 from rocwise._files import _cells
-from rocwise._options import listing
+from rocwise._messages import InputError, listing
 from rocwise._sample.labels import loosely
 
 _SAMPLED_CELLS = 1000
@@ -53,13 +53,13 @@ class Table:
             header for header in self.columns if loosely(header) == loosely(name)
         ]
         if not matches:
-            raise ValueError(
+            raise InputError(
                 f"There is no column {name!r}. The file's columns are "
                 f"{listing(self.columns, _LISTED_COLUMNS)}."
             )
         if len(matches) > 1:
             remedy = "Spell it exactly" if len(set(matches)) > 1 else "Rename all but one"
-            raise ValueError(
+            raise InputError(
                 f"{name!r} is ambiguous: the file has the columns {listing(matches)}. {remedy}."
             )
         return matches[0]
@@ -98,7 +98,7 @@ class Table:
             return None
         filled = distinct.filter(_cells.number_text(distinct).is_not_null())
         if unknown := sorted(cell.strip() for cell in filled if spelt[cell] is None):
-            raise ValueError(
+            raise InputError(
                 f"Column {name!r} holds {listing(unknown)}. Add every category to --score-levels."
             )
         order = pl.Enum(list(known.values()))
@@ -191,7 +191,7 @@ class Table:
         return "looks like a row number" if _counts_rows(values) else None
 
     def _refuse_type(self, cells: pl.Series) -> NoReturn:
-        raise ValueError(
+        raise InputError(
             f"Column {cells.name!r} holds values of type {cells.dtype}. Name another column, or "
             "save it with one plain number or word in each row."
         )
@@ -199,7 +199,7 @@ class Table:
     def _refuse_cell(self, cells: pl.Series, index: int) -> NoReturn:
         row = index + 1 if self.row_numbers is None else self.row_numbers[index]
         value = cells[index].strip()
-        raise ValueError(
+        raise InputError(
             f"Row {row} of column {cells.name!r} holds {value[:80]!r}, "
             + _diagnosis(_cells.tidy(cells[index : index + 1]), self.style)
         )

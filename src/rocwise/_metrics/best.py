@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rocwise._arrays import Indices
+from rocwise._messages import InputError, arg
 from rocwise._metrics import formulas
 from rocwise._options import BestMethod, check_choice, check_fraction, check_pair
 from rocwise._ranking.points import Points
@@ -23,9 +24,9 @@ def choose_criterion(best_method: BestMethod, best_weights: Any) -> Criterion:
     check_choice("best_method", best_method, BestMethod)
     meaning = "the cost of a false negative against a false positive, and the prevalence"
     cost, prevalence = check_pair("best_weights", best_weights, meaning)
-    check_fraction("best_weights[1]", prevalence)
+    check_fraction("best_weights", prevalence)
     if not 1e-100 < cost * prevalence < 1e100:
-        raise ValueError(f"The cost in `best_weights` is {cost!r}. Pass a finite cost above 0.")
+        raise InputError(f"The cost in {arg.best_weights} is {cost!r}. Pass a finite cost above 0.")
     ratio = (1 - Fraction(prevalence)) / (Fraction(cost) * Fraction(prevalence))
     return Criterion(best_method == "closest-topleft", ratio)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from rocwise._messages import InputError, arg
 from rocwise._metrics.areas import (
     AveragePrecision,
     Metric,
@@ -26,12 +27,14 @@ def choose_partial(partial_auc: Any, focus: Focus, correct: bool) -> PartialAuc 
     check_flag("correct", correct)
     if partial_auc is None:
         if correct or focus != "specificity":
-            raise ValueError("`focus` and `correct` apply to a partial area. Give `partial_auc`.")
+            raise InputError(
+                f"{arg.focus} and {arg.correct} apply to a partial area. Give {arg.partial_auc}."
+            )
         return None
     limits = check_pair("partial_auc", partial_auc, f"the range of {focus}, such as (0.9, 1)")
     low, high = sorted(check_fraction("partial_auc", limit, closed=True) for limit in limits)
     if low == high:
-        raise ValueError(f"`partial_auc` is {partial_auc!r}. Pass two different limits.")
+        raise InputError(f"{arg.partial_auc} is {partial_auc!r}. Pass two different limits.")
     return PartialAuc(low, high, focus, correct)
 
 
@@ -45,9 +48,9 @@ def choose_metrics(
     if partial:
         wanted.append(partial.name)
     elif "partial_auc" in wanted:
-        raise ValueError("The metric 'partial_auc' needs its range. Give `partial_auc` too.")
+        raise InputError(f"The metric 'partial_auc' needs its range. Give {arg.partial_auc} too.")
     if not wanted:
-        raise ValueError("`metrics` is empty. Name at least one, such as 'roc_auc'.")
+        raise InputError(f"{arg.metrics} is empty. Name at least one, such as 'roc_auc'.")
     prevalence = None if prevalence is None else check_fraction("prevalence", prevalence)
     known = RocAuc(), PrAuc(prevalence), AveragePrecision(prevalence), partial
     by_name: dict[object, Metric] = {metric.name: metric for metric in known if metric}
@@ -56,7 +59,7 @@ def choose_metrics(
 
 def check_prevalence_applies(metrics: Iterable[Metric], prevalence: float | None) -> None:
     if prevalence is not None and not any(isinstance(m, PrecisionMetric) for m in metrics):
-        raise ValueError(
-            "`prevalence` changes no ROC area. Add 'pr_auc' or 'average_precision' to the "
+        raise InputError(
+            f"{arg.prevalence} changes no ROC area. Add 'pr_auc' or 'average_precision' to the "
             "metrics, or leave it out."
         )

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rocwise._options import listing
+from rocwise._messages import InputError, InputTypeError, listing
 from rocwise._output import data
 
 if TYPE_CHECKING:
@@ -26,14 +26,14 @@ def save(result: "Result", path: Place) -> None:
 def check_destination(path: Place, inputs: Iterable[Place] = ()) -> Path:
     """The file that saving would write, past any links. It must be none of the `inputs`."""
     if not isinstance(path, str | os.PathLike):
-        raise TypeError(f"`path` is of type {type(path).__name__}. Pass a file's name.")
+        raise InputTypeError(f"`path` is of type {type(path).__name__}. Pass a file's name.")
     try:
         target = Path(os.path.realpath(Path(path).expanduser()))
         fault = _fault(Path(path).suffix, target, inputs)
     except (OSError, RuntimeError) as error:  # such as a name that is too long
         fault = f"{getattr(error, 'strerror', None) or error}. Choose another name"
     if fault:
-        raise ValueError(f"Cannot save to {os.fspath(path)!r}: {fault}.")
+        raise InputError(f"Cannot save to {os.fspath(path)!r}: {fault}.")
     return target
 
 

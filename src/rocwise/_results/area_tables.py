@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from rocwise._messages import InputError, arg, listing
 from rocwise._metrics.areas import Metric
-from rocwise._options import Interval, check_number, listing
+from rocwise._options import Interval, check_number
 from rocwise._output.summary import (
     METRIC_TITLES,
     Table,
@@ -43,23 +44,28 @@ def choose_contrasts(
     if margin is not None:
         margin = check_number("margin", margin)
         if not 0 <= margin < 1:
-            raise ValueError(
-                f"`margin` is {margin!r}. Pass the loss that you can accept, from 0 to below 1, "
-                "such as 0.01."
+            raise InputError(
+                f"{arg.margin} is {margin!r}. Pass the loss that you can accept, from 0 to below "
+                "1, such as 0.01."
             )
         if any(margin >= metric.span - 1e-12 for metric in metrics):
-            raise ValueError(
-                f"`margin` is {margin:g}, and the partial area cannot differ by more than that, so "
-                "any model would pass. Pass a smaller one, or set `correct` for a scale up to 1."
+            raise InputError(
+                f"{arg.margin} is {margin:g}, and the partial area cannot differ by more than "
+                f"that, so any model would pass. Pass a smaller one, or set {arg.correct} for a "
+                "scale up to 1."
             )
         if folded:
-            raise ValueError(f"`margin` cannot go with `fold`. {FOLD_CAVEAT} Use a held-out set.")
+            raise InputError(
+                f"{arg.margin} cannot go with {arg.fold}. {FOLD_CAVEAT} Use a held-out set."
+            )
     if len(names) < 2 and (reference is not None or margin is not None):
-        raise ValueError("`reference` and `margin` compare models. Pass at least two in `scores`.")
+        raise InputError(
+            f"{arg.reference} and {arg.margin} compare models. Pass at least two in {arg.scores}."
+        )
     if reference is None:
         return Contrasts(list(itertools.combinations(range(len(names)), 2)), margin)
     if str(reference) not in names:
-        raise ValueError(f"`reference` is {reference!r}. Choose from {listing(names)}.")
+        raise InputError(f"{arg.reference} is {reference!r}. Choose from {listing(names)}.")
     base = names.index(str(reference))
     return Contrasts([(model, base) for model in range(len(names)) if model != base], margin)
 

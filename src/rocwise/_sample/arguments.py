@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rocwise._options import listing
+from rocwise._messages import InputError, InputTypeError, arg, listing
 from rocwise._sample.columns import Column, library_of, to_column
 
 MAX_MODELS = 500
@@ -22,29 +22,29 @@ class Arguments:
         self._index: tuple[str, Any] | None = None
 
     def column(self, argument: str, given: Any) -> Column:
-        return self._convert(f"`{argument}`", self._look_up(argument, given))
+        return self._convert(f"{arg(argument)}", self._look_up(argument, given))
 
     def models(self, scores: Any) -> dict[str, Column]:
         """One column for each model in `scores`, by name."""
         named, one_table = self._split(scores)
         if not 1 <= len(named) <= MAX_MODELS:
-            raise ValueError(
-                f"`scores` holds {len(named):,} models. Pass from 1 to {MAX_MODELS}; in a matrix, "
-                "each column is a model."
+            raise InputError(
+                f"{arg.scores} holds {len(named):,} models. Pass from 1 to {MAX_MODELS}; in a "
+                "matrix, each column is a model."
             )
         if repeated := [name for name, count in Counter(n for n, _ in named).items() if count > 1]:
-            raise ValueError(
-                f"`scores` has the name {listing(repeated)} more than once. Give each model its "
-                "own name, for instance with a dict."
+            raise InputError(
+                f"{arg.scores} has the name {listing(repeated)} more than once. Give each model "
+                "its own name, for instance with a dict."
             )
         models = {
             name: self._convert(f"The score {name!r}", self._look_up("scores", given))
             for name, given in named
         }
         if one_table and len(models) == 2 and _are_complements(*models.values()):
-            raise ValueError(
-                "`scores` has two columns that add up to 1, as `predict_proba` gives. Pass only "
-                "the positive class's column: `probabilities[:, 1]`."
+            raise InputError(
+                f"{arg.scores} has two columns that add up to 1, as `predict_proba` gives. Pass "
+                "only the positive class's column: `probabilities[:, 1]`."
             )
         return models
 
@@ -63,9 +63,9 @@ class Arguments:
         if getattr(scores, "ndim", 1) == 2:
             matrix = scores if np.ma.isMaskedArray(scores) else np.asarray(scores)
             if self._first and matrix.shape[1] == self._first[1] != matrix.shape[0]:
-                raise ValueError(
-                    f"`scores` has the shape {matrix.shape}, with {self._first[1]:,} labels. Each "
-                    "column is a model: pass `scores.T`."
+                raise InputError(
+                    f"{arg.scores} has the shape {matrix.shape}, with {self._first[1]:,} labels. "
+                    "Each column is a model: pass `scores.T`."
                 )
             return [(f"m{i + 1}", matrix[:, i]) for i in range(matrix.shape[1])], True
         return [(self._name(scores, 0), scores)], False
@@ -91,9 +91,9 @@ class Arguments:
             and 0 < len(given) < 5
             and all(map(self._is_column, given))
         ):
-            raise ValueError(
-                f"`{argument}` names the columns {listing(given)}. Name one: combine them into a "
-                "new column first."
+            raise InputError(
+                f"{arg(argument)} names the columns {listing(given)}. Name one: combine them into "
+                "a new column first."
             )
         if not isinstance(given, str | int):
             return given
@@ -104,14 +104,14 @@ class Arguments:
         column = to_column(what, given)
         self._first = self._first or (what, len(column))
         if len(column) != self._first[1]:
-            raise ValueError(
+            raise InputError(
                 f"{what} has {len(column):,} values but {self._first[0]} has {self._first[1]:,}. "
                 "Pass the same length of each, one value a row."
             )
         if library_of(given) == "pandas" and hasattr(given, "index"):
             self._index = self._index or (what, given.index)
             if not given.index.equals(self._index[1]):
-                raise ValueError(
+                raise InputError(
                     f"{what} and {self._index[0]} have different pandas indexes, so their rows may "
                     "not match. Align them with `.reindex`, or pass `.to_numpy()` to pair by "
                     "position."
@@ -129,8 +129,8 @@ def check_column(argument: str, name: Any, columns: Sequence[Any]) -> None:
     if name not in columns:
         close = difflib.get_close_matches(str(name), [str(column) for column in columns], 1)
         hint = f" Did you mean {close[0]!r}?" if close else ""
-        raise ValueError(
-            f"`{argument}` names the column {name!r}, which is not in the data. The columns are "
+        raise InputError(
+            f"{arg(argument)} names the column {name!r}, which is not in the data. The columns are "
             f"{listing(columns, 40)}.{hint}"
         )
 
@@ -155,7 +155,7 @@ def _columns_of(data: Any) -> Mapping[Any, Any]:
     if isinstance(data, Mapping):
         return data
     if library_of(data) == "dask":
-        raise TypeError(
+        raise InputTypeError(
             "Only `compare` takes a Dask data frame, as `data=`. If its columns fit in memory, "
             "pass `frame.compute()`."
         )
@@ -163,7 +163,7 @@ def _columns_of(data: Any) -> Mapping[Any, Any]:
 
     frame = nw.from_native(data, pass_through=True)
     if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
-        raise TypeError(
+        raise InputTypeError(
             f"`data` is of type {type(data).__name__}. Pass a pandas, Polars or Arrow table, or a "
             "dict of columns."
         )

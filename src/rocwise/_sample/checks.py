@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocwise._arrays import Array, Bools, Floats, Indices
-from rocwise._options import Missing, check_choice, check_flag, listing
+from rocwise._messages import InputError, InputTypeError, arg, listing
+from rocwise._options import Missing, check_choice, check_flag
 from rocwise._sample.arguments import Arguments
 from rocwise._sample.cohort import Cohort, Dropped
 from rocwise._sample.columns import Column
@@ -48,8 +49,8 @@ class Reading:
             return tuple(names) if check_flag("lower_is_positive", given) else ()
         chosen = [given] if isinstance(given, str) else [str(name) for name in given]
         if unknown := [name for name in chosen if name not in names]:
-            raise ValueError(
-                f"`lower_is_positive` names {listing(unknown)}. Choose from {listing(names)}."
+            raise InputError(
+                f"{arg.lower_is_positive} names {listing(unknown)}. Choose from {listing(names)}."
             )
         return tuple(name for name in names if name in chosen)
 
@@ -83,7 +84,7 @@ def check_sample(
     arguments = Arguments(data)
     label_column = merge_spellings(arguments.column("labels", labels).coded())
     if len(label_column) > MAX_ROWS:
-        raise ValueError(
+        raise InputError(
             f"There are {len(label_column):,} rows, and the limit in memory is {MAX_ROWS:,}. Pass "
             "a Dask data frame to `compare`."
         )
@@ -127,7 +128,7 @@ def check_sample(
     warnings = missing_warnings(dropped)
     if sample.groups and (ungrouped := np.count_nonzero(sample.groups.codes < 0)):
         warnings.append(
-            f"`by` is missing in {ungrouped:,} of the rows. They count in the overall results, "
+            f"{arg.by} is missing in {ungrouped:,} of the rows. They count in the overall results, "
             "and in no subgroup."
         )
     if sample.groups and (alike := spelt_alike(sample.groups.levels)):
@@ -142,7 +143,7 @@ def check_rankable(name: str, column: Column) -> None:
     if column.kind not in ("number", "ordered"):
         values = column.coded().levels or []
         texts = [value for value in values if isinstance(value, str)] or values
-        raise TypeError(
+        raise InputTypeError(
             f"The score {name!r} must be numeric or ordered, but holds text or unordered "
             f"categories such as {listing(texts[:3])}. Convert it to numbers, or to ordered "
             "categories."
@@ -153,11 +154,11 @@ def _gaps(
     labels: Column, models: dict[str, Column], design: dict[str, Column], missing: Missing
 ) -> dict[str, Bools | None]:
     """Where each column that a row cannot do without is missing."""
-    columns = {"`labels`": labels}
+    columns = {f"{arg.labels}": labels}
     if missing in ("drop", "raise"):
         columns |= {f"The score {name!r}": column for name, column in models.items()}
     needed = ("cluster", "fold", "by") if missing == "raise" else ("cluster", "fold")
-    columns |= {f"`{name}`": design[name] for name in needed if name in design}
+    columns |= {f"{arg(name)}": design[name] for name in needed if name in design}
     return {what: column.missing for what, column in columns.items()}
 
 
@@ -167,16 +168,16 @@ def find_faults(
     """Every possible fault, found or not, so that the lists of a table's parts line up."""
     faults = []
     if missing == "raise":
-        remedy = "Fill them in, or set `missing` to 'drop'."
+        remedy = f"Fill them in, or set {arg.missing} to 'drop'."
         for what, rows in _gaps(labels, models, design, missing).items():
             faults.append(_fault(f"{what} is missing", remedy, rows))
     if "weights" in design:
         column, remedy = design["weights"], "Give each row a finite weight of 0 or more."
         if column.kind != "number":
-            raise TypeError("`weights` holds text or categories. Pass numbers.")
-        faults.append(_fault("`weights` is missing", remedy, column.missing))
-        faults.append(_fault("`weights` is negative", remedy, column.values < 0))
-        faults.append(_fault("`weights` is infinite", remedy, np.isinf(column.values)))
+            raise InputTypeError(f"{arg.weights} holds text or categories. Pass numbers.")
+        faults.append(_fault(f"{arg.weights} is missing", remedy, column.missing))
+        faults.append(_fault(f"{arg.weights} is negative", remedy, column.values < 0))
+        faults.append(_fault(f"{arg.weights} is infinite", remedy, np.isinf(column.values)))
     return faults
 
 
@@ -189,7 +190,7 @@ def _fault(complaint: str, remedy: str, rows: Bools | None) -> Fault:
 def refuse_faults(faults: Iterable[Fault]) -> None:
     for complaint, remedy, n_rows, first in faults:
         if n_rows:
-            raise ValueError(
+            raise InputError(
                 f"{complaint} in {n_rows:,} of the rows, first at position {first:,} (from 0). "
                 f"{remedy}"
             )
@@ -227,7 +228,7 @@ def check_both_classes(
 ) -> None:
     if not n_positive or not n_negative:
         lost = listing(classes.negatives) if n_positive else repr(classes.positive)
-        raise ValueError(
+        raise InputError(
             f"No rows of the class {lost} are left after dropping "
             f"{' and '.join(map(str, dropped))}. Pass complete rows of both classes, or leave out "
             "the model whose scores are missing."
@@ -241,8 +242,8 @@ def missing_warnings(dropped: Sequence[Dropped]) -> list[str]:
 def weights_differ(least: float, most: float) -> bool:
     """Check the range of the weights in use, and say whether they matter."""
     if most > least * _WEIGHT_RANGE:
-        raise ValueError(
-            f"`weights` runs from {least:g} to {most:g}, and the limit is a ratio of "
+        raise InputError(
+            f"{arg.weights} runs from {least:g} to {most:g}, and the limit is a ratio of "
             f"{_WEIGHT_RANGE:g}. Set negligible weights to zero."
         )
     return least != most
@@ -296,8 +297,8 @@ def _grouping(argument: str, column: Column, rows: Indices) -> Grouping:
     levels = [x if isinstance(x, str | int | float) else str(x) for x in used.levels or []]
     codes = used.values.astype(np.intp)
     if not 1 <= len(levels) <= MAX_GROUPS:
-        raise ValueError(
-            f"`{argument}` has {len(levels):,} different values. Pass from 1 to {MAX_GROUPS:,}: "
+        raise InputError(
+            f"{arg(argument)} has {len(levels):,} different values. Pass from 1 to {MAX_GROUPS:,}: "
             "cut a continuous variable into bands first."
         )
     if used.kind == "text":

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from rocwise._options import listing
+from rocwise._messages import listing
 
 
 @dataclass(frozen=True)

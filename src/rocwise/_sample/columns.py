@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from rocwise._arrays import Array, Bools
+from rocwise._messages import InputError, InputTypeError
 from rocwise._ranking.ranking import last_of_run
 from rocwise._ranking.sort import order_keys, to_keys
 
@@ -65,7 +66,7 @@ def to_column(what: str, given: Any) -> Column:
     if type(given) is np.ndarray:
         return _from_numpy(what, given)
     if isinstance(given, str | bytes | Mapping | Set) or not isinstance(given, Iterable):
-        raise TypeError(
+        raise InputTypeError(
             f"{what} is of type {type(given).__name__}. Pass a vector with one value a row, or a "
             "column's name together with `data=`."
         )
@@ -91,7 +92,7 @@ def _from_numpy(what: str, array: Array) -> Column:
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1:
-        raise ValueError(f"{what} has the shape {array.shape}. Pass a vector, one value a row.")
+        raise InputError(f"{what} has the shape {array.shape}. Pass a vector, one value a row.")
     kind = array.dtype.kind
     if kind in "biu":
         return Column(array if array.dtype.isnative else array.astype(array.dtype.newbyteorder()))
@@ -136,7 +137,7 @@ def _from_list(what: str, items: list[Any]) -> Column:
     try:
         places = {item: code for code, item in enumerate(dict.fromkeys(items))}
     except TypeError:
-        raise ValueError(f"{what} holds lists or arrays. Pass one value a row.") from None
+        raise InputError(f"{what} holds lists or arrays. Pass one value a row.") from None
     codes = np.fromiter(map(places.__getitem__, items), np.intp, len(items))
     return _from_levels(what, codes, list(places))
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from rocwise._arrays import Array
-from rocwise._options import listing
+from rocwise._messages import InputError, arg, listing
 from rocwise._sample.columns import Column
 
 #: Words for a positive and for a negative. A pair decides itself only within one family.
@@ -90,35 +90,40 @@ def choose_classes(
 ) -> Classes:
     """Settle the classes from the distinct labels, and from what the user named."""
     if not labels:
-        raise ValueError("`labels` has no rows with a value. Pass labelled rows of both classes.")
+        raise InputError(
+            f"{arg.labels} has no rows with a value. Pass labelled rows of both classes."
+        )
     if len(labels) == 1:
-        raise ValueError(
-            f"`labels` has only one class, {labels[0]!r}. Pass rows of both classes: positives "
+        raise InputError(
+            f"{arg.labels} has only one class, {labels[0]!r}. Pass rows of both classes: positives "
             "and negatives."
         )
     if one_vs_rest and (positive is None or negative is not None):
-        raise ValueError("`one_vs_rest` needs `positive` and no `negative`.")
+        raise InputError(f"{arg.one_vs_rest} needs {arg.positive} and no {arg.negative}.")
     if positive is not None:
         positive = find_label("positive", positive, labels)
     if negative is not None:
         negative = find_label("negative", negative, labels)
     if positive is not None and negative is not None:
         if positive == negative:
-            raise ValueError(f"`positive` and `negative` are both {positive!r}. Name two labels.")
+            raise InputError(
+                f"{arg.positive} and {arg.negative} are both {positive!r}. Name two labels."
+            )
         return Classes(positive, (negative,))
     if len(labels) > 2 and not one_vs_rest:
         swapped = " (Are the scores in the labels' place?)" if len(labels) > 12 else ""
-        raise ValueError(
-            f"`labels` has {len(labels):,} different values: {listing(labels)}.{swapped} Name two "
-            "with `positive` and `negative`, or one with `positive` and `one_vs_rest`."
+        raise InputError(
+            f"{arg.labels} has {len(labels):,} different values: {listing(labels)}.{swapped} Name "
+            f"two with {arg.positive} and {arg.negative}, or one with {arg.positive} and "
+            f"{arg.one_vs_rest}."
         )
     if positive is None:
         others = [label for label in labels if label != negative]
         positive = others[0] if negative is not None else plain_positive(*labels)
     if positive is None:
-        raise ValueError(
-            f"`labels` has the values {listing(labels)}, and either could be the positive class. "
-            "Name it with `positive`."
+        raise InputError(
+            f"{arg.labels} has the values {listing(labels)}, and either could be the positive "
+            f"class. Name it with {arg.positive}."
         )
     return Classes(positive, tuple(label for label in labels if label != positive))
 
@@ -132,8 +137,8 @@ def find_label(argument: str, wanted: Any, labels: Sequence[Any]) -> Any:
             found = [label for label in labels if same(label) == same(wanted)]
             if len(found) == 1:
                 return found[0]
-    raise ValueError(
-        f"`{argument}` names {wanted!r}, which is not a label. Choose from {listing(labels)}."
+    raise InputError(
+        f"{arg(argument)} names {wanted!r}, which is not a label. Choose from {listing(labels)}."
     )
 
 

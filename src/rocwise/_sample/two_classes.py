@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rocwise._arrays import Array, Bools
-from rocwise._options import listing
+from rocwise._messages import InputError, InputTypeError, listing
 from rocwise._sample.arguments import Arguments
 from rocwise._sample.checks import MISSING_VALUE
 from rocwise._sample.cohort import Dropped
@@ -63,7 +63,7 @@ class Response:
 def parse_formula(formula: str) -> tuple[str, str]:
     match = _FORMULA.fullmatch(formula)
     if not match:
-        raise ValueError(
+        raise InputError(
             f"The formula {formula!r} cannot be read. Write 'labels ~ score', with `back quotes` "
             "around odd names."
         )
@@ -97,7 +97,7 @@ def read_classes(controls: Any, cases: Any, na_rm: bool) -> tuple[Response, Arra
     columns = [to_column("`controls`", controls), to_column("`cases`", cases)]
     _check_missing(columns, na_rm)
     if columns[0].levels != columns[1].levels and all(c.kind == "ordered" for c in columns):
-        raise ValueError("`controls` and `cases` have different categories. Give both the same.")
+        raise InputError("`controls` and `cases` have different categories. Give both the same.")
     warnings: list[str] = []
     parts = [_numbers(column, warnings) for column in columns]
     values = np.concatenate(parts)
@@ -105,7 +105,7 @@ def read_classes(controls: Any, cases: Any, na_rm: bool) -> tuple[Response, Arra
     if values.dtype.kind == "f" and any(
         np.abs(part.astype(float)).max() >= 2**53 for part in whole
     ):
-        raise ValueError(
+        raise InputError(
             "`controls` and `cases` have types that no one type holds exactly. Give both the same."
         )
     status = np.repeat(np.array([CONTROL, CASE], np.uint8), [part.size for part in parts])
@@ -119,16 +119,16 @@ def _choose_levels(classes: Column, levels: Any) -> tuple[tuple[Any, Any], list[
     if levels is not None:
         given = list(levels) if isinstance(levels, Iterable) and not isinstance(levels, str) else []
         if len(given) != 2:
-            raise ValueError(
+            raise InputError(
                 f"'levels' argument must have length 2, and is {levels!r}. Pass the controls' "
                 "label, then the cases'."
             )
         control, case = (find_label("levels", level, present) for level in given)
         if control == case:
-            raise ValueError(f"`levels` names {case!r} twice. Pass two different labels.")
+            raise InputError(f"`levels` names {case!r} twice. Pass two different labels.")
         return (control, case), []
     if len(present) < 2:
-        raise ValueError(
+        raise InputError(
             f"'response' must have two levels, and `labels` has {listing(present) or 'no rows'}. "
             "Pass rows of both classes."
         )
@@ -147,7 +147,7 @@ def _is_word(label: str) -> bool:
 
 def _check_missing(columns: list[Column], na_rm: bool) -> None:
     if not na_rm and any(column.missing is not None for column in columns):
-        raise ValueError("There are missing values, and `na_rm` is False. Set it, or fill them in.")
+        raise InputError("There are missing values, and `na_rm` is False. Set it, or fill them in.")
 
 
 def _numbers(column: Column, warnings: list[str]) -> Array:
@@ -155,7 +155,7 @@ def _numbers(column: Column, warnings: list[str]) -> Array:
         return column.values
     levels = column.levels or []
     if column.kind != "ordered":
-        raise TypeError(
+        raise InputTypeError(
             f"Predictor must be numeric or ordered. The scores hold {listing(levels[:3])}: convert "
             "them to numbers, or to ordered categories."
         )

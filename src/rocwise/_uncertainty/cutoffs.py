@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocwise._arrays import Floats, Indices
+from rocwise._messages import InputError, arg, listing
 from rocwise._metrics.best import Criterion, best_points
-from rocwise._options import check_number, listing
+from rocwise._options import check_number
 from rocwise._ranking.points import Points
 from rocwise._sample.labels import loosely
 from rocwise._sample.sample import Sample, Score
@@ -80,7 +81,9 @@ def _fixed_edge(score: Score, given: Any) -> Any:
     ]
     if not codes:
         names = listing(score.categories)
-        raise ValueError(f"`threshold` is {given!r}. The categories of {score.name!r} are {names}.")
+        raise InputError(
+            f"{arg.threshold} is {given!r}. The categories of {score.name!r} are {names}."
+        )
     return codes[0]
 
 

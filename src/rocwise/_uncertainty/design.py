@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rocwise._arrays import Array, Floats, Indices
+from rocwise._messages import InputError, arg
 from rocwise._metrics.areas import Metric
 from rocwise._sample.sample import Sample
 
@@ -86,8 +87,10 @@ def shortfall(sample: Sample) -> str | None:
 
 def require_interval(reason: str | None) -> None:
     if reason:
-        hint = " If each fold is one cluster, give only `fold`." * ("cluster in fold" in reason)
-        raise ValueError(
+        hint = f" If each fold is one cluster, give only {arg.fold}." * (
+            "cluster in fold" in reason
+        )
+        raise InputError(
             f"There can be no interval or test: {reason}. Each class needs at least 2 rows, in at "
             f"least 2 clusters if there are clusters.{hint}"
         )
@@ -105,9 +108,9 @@ def class_units(sample: Sample) -> tuple[int, int] | None:
 
 def check_stratified(sample: Sample) -> None:
     if class_units(sample) is None:
-        raise ValueError(
-            "`boot_stratified` keeps the class counts fixed, which is impossible when a cluster "
-            "holds both classes. Leave it out."
+        raise InputError(
+            f"{arg.boot_stratified} keeps the class counts fixed, which is impossible when a "
+            "cluster holds both classes. Leave it out."
         )
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from rocwise._messages import arg, listing
 from rocwise._metrics.areas import Metric, PrecisionMetric, RocAuc
-from rocwise._options import listing
 from rocwise._sample.sample import Sample
 from rocwise._uncertainty.design import Size, require_interval, size_of
 from rocwise._uncertainty.evidence import Evidence
@@ -117,7 +117,7 @@ def cautions(findings: Sequence[Finding], names: Sequence[str]) -> list[str]:
     if poor := [name for name, value in values.items() if value < telling.baseline - 1e-9]:
         texts.append(
             f"The {telling.metric.name} of {listing(poor)} is below chance. Scores are never "
-            "flipped: check the positive class, or use `lower_is_positive`."
+            f"flipped: check the positive class, or use {arg.lower_is_positive}."
         )
     for of_metric in (e for e in evidence if e.shadowed is not None):
         shaky = [n for i, n in enumerate(names) if 2 * of_metric.unseen(i) > of_metric.std_error(i)]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from rocwise._arrays import Floats, Indices
+from rocwise._messages import InputError, InputTypeError, arg
 from rocwise._metrics.areas import Metric
 from rocwise._metrics.influence import influence, tally
 from rocwise._options import check_boot_n, check_flag, check_seed, check_threads
@@ -36,7 +37,7 @@ def choose_resampling(
     boot_n: int, stratified: bool, seed: int | None, threads: int | None, client: Any = None
 ) -> Resampling:
     if client is not None and not hasattr(client, "scatter"):
-        raise TypeError(f"`client` is of type {type(client).__name__}. Pass a Dask `Client`.")
+        raise InputTypeError(f"`client` is of type {type(client).__name__}. Pass a Dask `Client`.")
     stratified = check_flag("boot_stratified", stratified)
     return Resampling(
         check_boot_n(boot_n), stratified, check_seed(seed), check_threads(threads), client
@@ -47,9 +48,10 @@ def check_replicates_fit(sample: Sample, boot_n: int) -> None:
     parts = [1 + len(by.levels) for by in (sample.groups, sample.folds) if by]
     count = boot_n * len(sample.scores) * math.prod(parts)
     if count > MAX_REPLICATES:
-        raise ValueError(
-            f"`boot_n` times the models, subgroups and folds makes {count:,} replicates to keep, "
-            f"and the limit is {MAX_REPLICATES:,}. Lower `boot_n`, or take fewer at a time."
+        raise InputError(
+            f"{arg.boot_n} times the models, subgroups and folds makes {count:,} replicates to "
+            f"keep, and the limit is {MAX_REPLICATES:,}. Lower {arg.boot_n}, or take fewer at a "
+            "time."
         )
 
 
@@ -181,5 +183,5 @@ def complete(replicates: Floats) -> Floats:
     if not lost.any():
         return replicates
     if np.count_nonzero(~lost) < 2:
-        raise ValueError("Fewer than 2 resamples held both classes. Raise `boot_n`.")
+        raise InputError(f"Fewer than 2 resamples held both classes. Raise {arg.boot_n}.")
     return replicates[..., ~lost]

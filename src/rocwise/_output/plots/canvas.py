@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from rocwise._messages import InputTypeError
+
 _DPI = 300
 #: Inches left clear around everything drawn.
 _MARGIN = 0.08
@@ -45,7 +47,7 @@ def show(picture: Picture, ax: Axes | None) -> Axes:
     elif isinstance(ax, Axes):
         picture.draw(ax)
     else:
-        raise TypeError(f"`ax` is of type {type(ax).__name__}. Pass one Matplotlib `Axes`.")
+        raise InputTypeError(f"`ax` is of type {type(ax).__name__}. Pass one Matplotlib `Axes`.")
     return ax
 
 

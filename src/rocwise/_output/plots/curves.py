@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from rocwise._arrays import Floats
+from rocwise._messages import InputError
 from rocwise._metrics.areas import PartialAuc
 from rocwise._metrics.trace import RESOLUTION, Trace, precision, precision_recall
 from rocwise._options import check_choice
@@ -147,7 +148,7 @@ def check_band(band: object, kind: str) -> None:
     if band is not None:
         check_choice("band", band, BandKind)
     if band == "simultaneous" and kind != "roc":
-        raise ValueError(
+        raise InputError(
             f"`band` 'simultaneous' is for ROC curves, and `kind` is {kind!r}. Leave `band` out."
         )
 

@@ -5,8 +5,9 @@ from functools import cached_property
 from itertools import cycle
 from typing import TYPE_CHECKING, Any, Literal
 
+from rocwise._messages import InputError, listing
 from rocwise._metrics.areas import Metric, PartialAuc, PrecisionMetric
-from rocwise._options import MetricName, check_choice, listing
+from rocwise._options import MetricName, check_choice
 from rocwise._output.plots import of_cutoffs
 from rocwise._output.plots.canvas import Picture
 from rocwise._output.plots.curves import BandKind, Chart, Curve, check_band
@@ -40,7 +41,7 @@ class AreaPictures:
     ) -> Picture:
         check_choice("kind", kind, Kind)
         if model is not None and kind != "thresholds":
-            raise ValueError("`model` is for the `kind` 'thresholds'. Leave it out.")
+            raise InputError("`model` is for the `kind` 'thresholds'. Leave it out.")
         check_band(band, kind)
         metrics = self._choose(kind, metric)
         if kind in ("roc", "pr"):
@@ -53,7 +54,7 @@ class AreaPictures:
         if kind == "differences":
             return self.differences(metrics[0])
         if not metrics:
-            raise ValueError(
+            raise InputError(
                 "There is no bootstrap distribution, since nothing was resampled. Use `compare` "
                 "with the `method` 'bootstrap', on data in memory."
             )
@@ -77,7 +78,7 @@ class AreaPictures:
         remedy = f"Choose from {listing(m.name for m in suited)}" if suited else "Leave it out"
         if kind == "distribution":
             remedy += ", or resample it: name it in `metrics`, with the `method` 'bootstrap'"
-        raise ValueError(
+        raise InputError(
             f"`metric` is {metric!r}, which this result lacks for the `kind` {kind!r}. {remedy}."
         )
 
@@ -94,7 +95,7 @@ class AreaPictures:
     ) -> Picture:
         source, cutoffs = self._source, self._cutoffs
         if band == "simultaneous" and source.ranked is None:
-            raise ValueError(
+            raise InputError(
                 "`band` needs one curve for each model and its rows, so it cannot go with `fold` "
                 "or a Dask data frame. Leave it out, or compare one test set in memory."
             )
@@ -149,7 +150,7 @@ class AreaPictures:
     def differences(self, metric: Metric) -> Picture:
         rows = self._rows("differences", metric)
         if not rows:
-            raise ValueError("`kind` 'differences' compares models. Pass at least two in `scores`.")
+            raise InputError("`kind` 'differences' compares models. Pass at least two in `scores`.")
         entries = [
             Entry(
                 f"{short(row['model_a'], 28)} \N{MINUS SIGN} {short(row['model_b'], 28)}",

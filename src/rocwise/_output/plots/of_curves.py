@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any, Literal
 
+from rocwise._messages import InputError
 from rocwise._metrics.areas import Metric, PartialAuc, PrAuc
 from rocwise._metrics.choice import choose_partial
 from rocwise._metrics.trace import join, trace
@@ -29,10 +30,10 @@ def picture(
     check_band(band, kind)
     partial = choose_partial(partial_auc, focus, False)
     if partial and kind != "roc":
-        raise ValueError(f"`partial_auc` is for ROC curves, and `kind` is {kind!r}. Leave it out.")
+        raise InputError(f"`partial_auc` is for ROC curves, and `kind` is {kind!r}. Leave it out.")
     if kind == "thresholds":
         if band:
-            raise ValueError("`band` is for the `kind` 'roc' or 'pr'. Leave it out.")
+            raise InputError("`band` is for the `kind` 'roc' or 'pr'. Leave it out.")
         return thresholds.picture(curve._sample.scores[0], curve._points)
     areas = {"roc_auc": curve.auc} if kind == "roc" else {"pr_auc": PrAuc(None).of(curve._steps)}
     if partial:

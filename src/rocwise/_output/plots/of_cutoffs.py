@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING, Any, Literal
 
-from rocwise._options import check_choice, listing
+from rocwise._messages import InputError, listing
+from rocwise._options import check_choice
 from rocwise._output.plots import style, thresholds
 from rocwise._output.plots.canvas import Picture
 from rocwise._output.plots.curves import Chart, Curve, Mark
@@ -40,7 +41,7 @@ def picture(result: "Cutoffs", kind: str, model: str | None) -> Picture:
 
 def choose_models(source: "Source", model: str | None) -> list[int]:
     if model is not None and str(model) not in source.names:
-        raise ValueError(f"`model` is {model!r}. Choose from {listing(source.names)}.")
+        raise InputError(f"`model` is {model!r}. Choose from {listing(source.names)}.")
     return [i for i, name in enumerate(source.names) if model is None or name == str(model)]
 
 
@@ -83,12 +84,12 @@ def mark_remark(result: "Cutoffs") -> str:
 
 def by_threshold(source: "Source", model: int, cutoffs: "Cutoffs | None") -> Picture:
     if source.sample is None:
-        raise ValueError(
+        raise InputError(
             "`kind` 'thresholds' needs the rows, which stayed in the Dask data frame. Pass "
             "`data=frame.compute()` if the columns fit in memory, or draw the `kind` 'roc'."
         )
     if source.ranked is None:
-        raise ValueError(
+        raise InputError(
             "`kind` 'thresholds' cannot go with `fold`, since each fold's scores have their own "
             "scale. Draw the `kind` 'roc', or use a held-out set."
         )
