@@ -12,6 +12,7 @@ import polars as pl
 import pytest
 from matplotlib.figure import Figure
 from matplotlib.text import Text
+from scipy.integrate import trapezoid
 
 import rocwise as rw
 
@@ -48,7 +49,7 @@ def test_curves_have_their_areas(comparison, ax, kind, metric):
     for row in comparison.estimates.filter(metric=metric).to_dicts():
         assert f"{row['model']}: {shown(row)}" in legend(ax)
         x, y = line(ax, row["model"])
-        assert np.trapezoid(y, x) == pytest.approx(row["estimate"], abs=2e-4)
+        assert trapezoid(y, x) == pytest.approx(row["estimate"], abs=2e-4)
     assert "95% pointwise band" in legend(ax)
     assert len(ax.collections) == 2
     assert plt.get_fignums() == []
@@ -57,7 +58,7 @@ def test_curves_have_their_areas(comparison, ax, kind, metric):
 def test_precision_at_a_given_prevalence(data, ax):
     result = rw.compare(*data, metrics="pr_auc", prevalence=0.05, boot_n=128, seed=1)
     x, y = line(result.plot("pr", ax=ax), "m1")
-    assert np.trapezoid(y, x) == pytest.approx(result.estimates["estimate"][0], abs=2e-4)
+    assert trapezoid(y, x) == pytest.approx(result.estimates["estimate"][0], abs=2e-4)
     assert line(ax, "Baseline")[1].tolist() == [0.05, 0.05]
     assert ax.collections[0].get_paths()[0].contains_point((0.7, np.interp(0.7, x, y)))
 
@@ -79,7 +80,7 @@ def test_the_shaded_area_is_the_partial_area(data, ax, focus):
     curve.plot(ax=ax, partial_auc=(0.62, 0.93), focus=focus)
     x, y = ax.collections[0].get_paths()[0].vertices.T
     area = rw.auc(curve, partial_auc=(0.62, 0.93), focus=focus)
-    assert abs(np.trapezoid(y, x)) == pytest.approx(area)
+    assert abs(trapezoid(y, x)) == pytest.approx(area)
     assert legend(ax)[0].endswith(f"{area:.3f}")
 
 
@@ -174,7 +175,7 @@ def test_results_on_the_same_axes_share_a_legend(data, ax):
 def test_folds(data, ax):
     result = rw.compare(*data, fold=np.arange(120) % 3, metrics="roc_auc")
     x, y = line(result.plot(ax=ax), "m1")
-    assert np.trapezoid(y, x) == pytest.approx(result.estimates["estimate"][0], abs=1e-3)
+    assert trapezoid(y, x) == pytest.approx(result.estimates["estimate"][0], abs=1e-3)
     assert legend(ax)[2:] == ["Chance", "Each of 3 folds"]
     for refused in {"kind": "thresholds"}, {"band": "simultaneous"}:
         with pytest.raises(ValueError, match="cannot go with `fold`"):

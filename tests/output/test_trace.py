@@ -3,6 +3,7 @@
 import brute
 import numpy as np
 import pytest
+from scipy.integrate import trapezoid
 
 from rocwise._metrics.trace import RESOLUTION, join, precision_recall, trace
 from rocwise._ranking.ranking import Steps, rank
@@ -19,11 +20,11 @@ def test_drawn_areas_are_the_metrics(prevalence, levels):
     y, scores = brute.make_data(1, 150, ties=False)
     s, w = (scores["m1"] * levels).round(), np.random.default_rng(0).uniform(0.2, 3, y.size)
     curve = join([trace(steps_of(y, s, w), prevalence)])
-    assert np.trapezoid(curve.tpr, curve.fpr) == pytest.approx(brute.area("roc_auc", y, s, w))
+    assert trapezoid(curve.tpr, curve.fpr) == pytest.approx(brute.area("roc_auc", y, s, w))
     recall, precision = precision_recall(curve, prevalence)
     expected = brute.area("pr_auc", y, s, w, prevalence=prevalence)
     # Chords cut the corners of a bent step by far less than a line's width.
-    assert np.trapezoid(precision, recall) == pytest.approx(expected, abs=2e-4)
+    assert trapezoid(precision, recall) == pytest.approx(expected, abs=2e-4)
 
 
 def test_a_tied_step_bends():
