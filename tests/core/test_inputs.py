@@ -41,7 +41,7 @@ def aucs(labels, scores, **options):
         np.array(WORDS),
         np.array(WORDS, "S"),
         np.array(WORDS, object),
-        np.array(WORDS, np.dtypes.StringDType()),
+        *([np.array(WORDS, "T")] if hasattr(np.dtypes, "StringDType") else []),
         *(pd.Series(Y, dtype=dtype) for dtype in ("Int8", "boolean", object, "int64[pyarrow]")),
         *(pd.Series(WORDS, dtype=dtype) for dtype in ("category", "string", object, None)),
         pd.Categorical(WORDS, ["yes", "unused", "no"]),

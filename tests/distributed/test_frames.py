@@ -102,15 +102,46 @@ def test_partitions_of_different_types():
     "ids",
     [
         TABLE.user + 2**62,
-        with_gaps(TABLE.user.map("user {}".format)),
+        TABLE.user.map("user {}".format),
         TABLE.user.astype("category"),
         TABLE.user.map(lambda user: user if user % 2 else f"{user}").astype(object),
         np.where(TABLE.user % 2, TABLE.user, np.where(ROW < 300, -0.0, 0.0)),
+        pd.to_datetime(TABLE.user + 10**18),
+        pd.to_datetime(TABLE.user + 10**18, utc=True),
+        pd.to_timedelta(TABLE.user),
+        pd.to_datetime(TABLE.user, unit="D").dt.to_period("D"),
+        pd.cut(TABLE.user, 10).astype("interval[float64]"),
+        # Alone in a partition, each of these would round to the same double.
+        [Decimal(f"1.{row // 120:025}") for row in ROW],
+        pd.Series([True, 1, "1", b"1", "True"], dtype=object)[ROW // 120].to_numpy(),
+        pd.Series([True, 1, "a\0b", "a\0c", "\ud83d"], dtype=object)[ROW % 5].to_numpy(),
     ],
-    ids=["long", "text", "category", "mixed", "zeros"],
+    ids=[
+        *("long", "text", "category", "mixed", "zeros", "times", "zoned", "durations"),
+        *("periods", "intervals", "decimals", "types in turn", "types together"),
+    ],
 )
 def test_types_of_cluster(ids):
-    assert_same(TABLE.assign(user=ids), cluster="user")
+    found, _ = assert_same(TABLE.assign(user=ids), cluster="user")
+    assert found._cohort.n_clusters == len({(type(name), name) for name in pd.Series(ids)})
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "n_clusters"),
+    [
+        (TABLE.user + 2**62, TABLE.user + 0.5, 80),
+        (TABLE.user + 2**62, (TABLE.user + 2**62).astype(np.uint64), 40),
+        (TABLE.user.to_numpy("M8[s]"), TABLE.user.to_numpy("M8[s]").astype("M8[ns]"), 40),
+    ],
+)
+def test_clusters_stored_differently_in_each_partition(first, second, n_clusters):
+    frame = from_parts([TABLE.assign(user=first), TABLE.assign(user=second)])
+    assert compare(frame, cluster="user", block_rows=2000)._cohort.n_clusters == n_clusters
+
+
+def test_scores_that_add_up_to_1_in_some_partitions_only():
+    p = TABLE.w / 10
+    assert_same(TABLE.assign(a=p, b=np.where(ROW == 599, 0.5, 1 - p)))
 
 
 def test_spellings_and_dropped_rows():
@@ -123,7 +154,7 @@ def test_spellings_and_dropped_rows():
     )
     found, _ = assert_same(table, positive="yes", negative="no", weights="w")
     assert found._cohort.positive == "Yes"
-    assert len(found._cohort.dropped) == 3
+    assert [list(rows.columns) for rows in found._cohort.dropped] == [["y", "a"], ["w"], ["y"]]
     assert_same(table, positive="yes", one_vs_rest=True)
 
 
@@ -164,6 +195,9 @@ LATE = (ROW > 300) & (ROW % 50 == 0)
         ("3 different values: 0, 1, 2", {"y": np.where(ROW < 5, 2, TABLE.y)}, {}),
         ("3 different values: 'low', 'mid', 'high'", {"y": GRADES}, {}),
         ("either could be", {"y": TABLE.y.map({0: "left", 1: "right"})}, {}),
+        ("values 1, 2, and either could be", {"y": TABLE.y + 1}, {}),
+        ("'a' and 'b' add up to 1", {"a": with_gaps(TABLE.w / 10), "b": 1 - TABLE.w / 10}, {}),
+        ("missing in 5 .* position 350", {"user": TABLE.user.mask(LATE)}, {"cluster": "user"}),
         ("must be numeric", {"a": "high"}, {}),
         ("No rows of the class 1", {"a": TABLE.a.mask(TABLE.y == 1)}, {}),
         ("5 of the rows, first at position 350", {"b": TABLE.b.mask(LATE)}, {"missing": "raise"}),

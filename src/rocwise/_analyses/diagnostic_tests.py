@@ -8,6 +8,7 @@ from rocwise._messages import InputError, arg
 from rocwise._options import ProportionMethod, check_choice, check_fraction, check_number
 from rocwise._results.cutoffs import COUNTS
 from rocwise._results.two_by_two import DiagnosticTests
+from rocwise._sample.crosstab import read_crosstab
 from rocwise._uncertainty.operating import measures, of_table
 
 _MAX_COUNT = 10**12
@@ -33,7 +34,8 @@ def diagnostic_tests(
     ----------
     table
         ``[[tp, fp], [fn, tn]]``. scikit-learn's confusion matrix has another layout, so naming the
-        four counts is safer.
+        four counts is safer. A labelled data frame, such as ``pd.crosstab(test, disease)``, is read
+        by its labels, in any order.
     method
         For proportions: "exact" (Clopper-Pearson), "wilson" or "jeffreys".
     prevalence
@@ -72,10 +74,7 @@ def _counts(table: Any, named: tuple[Any, ...]) -> dict[str, int]:
             f"Pass all four of {arg.tp}, {arg.fp}, {arg.fn} and {arg.tn}, or else only `table`."
         )
     if table is not None:
-        cells = np.array(table, object)
-        if cells.shape != (2, 2):
-            raise InputError(f"`table` has the shape {cells.shape}. Pass [[tp, fp], [fn, tn]].")
-        named = tuple(cells.flat)
+        named = tuple(read_crosstab(table).flat)
     counts = {}
     for name, given in zip(COUNTS, named, strict=True):
         count = check_number(name, given)

@@ -10,12 +10,14 @@ from dask.delayed import delayed
 
 from rocwise._arrays import Array, Floats
 from rocwise._distributed.request import Request
-from rocwise._distributed.scales import Scale, take
+from rocwise._distributed.scales import Scale
 from rocwise._distributed.survey import Survey
 from rocwise._options import check_integer
 from rocwise._ranking.sort import Keys
 from rocwise._sample.checks import MAX_ROWS, select_rows
-from rocwise._sample.labels import Classes, trimmed
+from rocwise._sample.columns import Column
+from rocwise._sample.identifiers import id_key
+from rocwise._sample.labels import Classes
 
 _SETTING = "rocwise.block-rows"
 #: Numbers in a block: for each row and model a key, a place, and an influence value a metric.
@@ -62,8 +64,21 @@ def make_blocks(request: Request, found: Survey, block_rows: int) -> list[Any]:
 
 
 def join_ids(pieces: Sequence[Array]) -> Array:
-    """An empty piece has no say in the type, or it could turn long integers into doubles."""
-    return np.concatenate([piece for piece in pieces if piece.size] or pieces[:1])
+    """Pieces of different types join as objects, since doubles would merge long integers."""
+    filled = [piece for piece in pieces if piece.size] or pieces[:1]
+    mixed = len({piece.dtype.kind for piece in filled}) > 1
+    return np.concatenate(filled, dtype=object if mixed else None)
+
+
+def _ids(cluster: Column) -> Array:
+    """Each row's cluster, as a value that means the same in every partition."""
+    if cluster.values.dtype == bool:
+        cluster = cluster.coded()
+    if not cluster.levels:
+        return cluster.values
+    # pandas compares text only up to a NUL, and cannot hash half a surrogate pair.
+    keys = (repr(key) if isinstance(key, str) else key for key in map(id_key, cluster.levels))
+    return np.fromiter(keys, object, len(cluster.levels)).take(cluster.values)
 
 
 @dataclass(frozen=True)
@@ -82,16 +97,10 @@ class _Reader:
         status = self.classes.of(columns.labels)
         used, n_negative, _ = select_rows(status, *columns, self.request.reading.missing)
         models = list(zip(self.scales, columns.models.values(), strict=True))
-        ids = None
-        if (cluster := columns.design.get("cluster")) is not None:
-            ids = cluster.values
-            if cluster.levels:
-                ids = np.fromiter(map(trimmed, cluster.levels), object, len(cluster.levels)).take(
-                    ids
-                )
+        ids = _ids(columns.design["cluster"]) if "cluster" in columns.design else None
         return [
             Rows(
-                [scale.keys(take(column, rows)) for scale, column in models],
+                [scale.keys(column.take(rows)) for scale, column in models],
                 None
                 if self.heaviest is None
                 else columns.design["weights"].values.take(rows).astype(np.float64) / self.heaviest,

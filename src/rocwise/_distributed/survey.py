@@ -14,8 +14,9 @@ from rocwise._distributed.scales import Glimpse, Scale, choose_scale, glimpse
 from rocwise._messages import BadInputError, InputError, arg
 from rocwise._sample import checks
 from rocwise._sample.checks import Fault
-from rocwise._sample.cohort import Cohort, Dropped
+from rocwise._sample.cohort import REASONS, Cohort, Dropped, most_first
 from rocwise._sample.columns import Column, to_column
+from rocwise._sample.complements import Pairs, find_pairs, merge_pairs, refuse_complements
 from rocwise._sample.labels import Classes, loosely, merge_spellings
 
 #: The distinct labels come to the client, so there must be a limit.
@@ -54,6 +55,7 @@ class _Summary(NamedTuple):
     #: The least and the greatest, of the rows used.
     weights: list[float]
     glimpses: list[Glimpse]
+    pairs: Pairs
 
 
 def survey(frame: Any, request: Request, block_rows: int, runner: Runner) -> Survey:
@@ -67,6 +69,7 @@ def survey(frame: Any, request: Request, block_rows: int, runner: Runner) -> Sur
     parts: list[_Summary] = _each(
         runner, "Checking rows", _summarise, partitions, request, classes, _DRAWN / block_rows
     )
+    refuse_complements(merge_pairs([part.pairs for part in parts]), lower)
     checks.refuse_faults(_merge_faults(parts))
     n_negative, n_positive = sum(p.n_negative for p in parts), sum(p.n_positive for p in parts)
     dropped = tuple(_merge_dropped(parts))
@@ -157,6 +160,7 @@ def _summarise(partition: Any, request: Request, classes: Classes, share: float)
         checks.check_rankable(name, column)
     faults = checks.find_faults(*columns, missing)
     rows, n_negative, dropped = checks.select_rows(classes.of(columns.labels), *columns, missing)
+    faults += checks.find_missing_ids(columns.design, rows)
     weights = []
     if "weights" in columns.design and rows.size:
         used = columns.design["weights"].values.take(rows)
@@ -176,6 +180,7 @@ def _summarise(partition: Any, request: Request, classes: Classes, share: float)
             glimpse(name, partition[request.scores[name]], column, drawn)
             for name, column in columns.models.items()
         ],
+        find_pairs(columns.models),
     )
 
 
@@ -187,11 +192,15 @@ def _merge_faults(parts: Sequence[_Summary]) -> Iterator[Fault]:
 
 
 def _merge_dropped(parts: Sequence[_Summary]) -> Iterator[Dropped]:
-    for reason in checks.REASONS:
+    for reason in REASONS:
         if alike := [rows for part in parts for rows in part.dropped if rows.reason == reason]:
+            columns: Counter[str] = Counter()
+            for rows in alike:
+                columns.update(rows.columns)
             yield Dropped(
                 reason,
                 sum(rows.n_positive for rows in alike),
                 sum(rows.n_negative for rows in alike),
                 sum(rows.n_other for rows in alike),
+                most_first(columns),
             )

@@ -2,31 +2,37 @@
 
 import difflib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from rocwise._messages import InputError, InputTypeError, arg, listing
-from rocwise._sample.columns import Column, library_of, to_column
+from rocwise._sample.columns import Column, library_of, read_column, to_column
 
 MAX_MODELS = 500
+_IDENTIFIERS = "cluster", "by", "fold"
 
 
 class Arguments:
     """Converts a call's vectors, and checks that they describe the same rows."""
 
     def __init__(self, data: Any = None) -> None:
-        self._data = None if data is None else _columns_of(data)
+        self._data = None if data is None else columns_of(data)
         self._first: tuple[str, int] | None = None
         self._index: tuple[str, Any] | None = None
+        #: Whether the models came as the columns of one matrix or data frame.
+        self.one_table = False
 
     def column(self, argument: str, given: Any) -> Column:
-        return self._convert(f"{arg(argument)}", self._look_up(argument, given))
+        read = read_column if argument in _IDENTIFIERS else to_column
+        column = self._convert(f"{arg(argument)}", self._look_up(argument, given), read)
+        return replace(column, name=self._name(given, argument))
 
     def models(self, scores: Any) -> dict[str, Column]:
         """One column for each model in `scores`, by name."""
-        named, one_table = self._split(scores)
+        named = self._split(scores)
         if not 1 <= len(named) <= MAX_MODELS:
             raise InputError(
                 f"{arg.scores} holds {len(named):,} models. Pass from 1 to {MAX_MODELS}; in a "
@@ -37,28 +43,32 @@ class Arguments:
                 f"{arg.scores} has the name {listing(repeated)} more than once. Give each model "
                 "its own name, for instance with a dict."
             )
-        models = {
-            name: self._convert(f"The score {name!r}", self._look_up("scores", given))
-            for name, given in named
-        }
-        if one_table and len(models) == 2 and _are_complements(*models.values()):
-            raise InputError(
-                f"{arg.scores} has two columns that add up to 1, as `predict_proba` gives. Pass "
-                "only the positive class's column: `probabilities[:, 1]`."
-            )
+        models = {}
+        for (name, given), source in zip(named, self.sources(named), strict=True):
+            column = self._convert(f"The score {name!r}", self._look_up("scores", given))
+            models[name] = replace(column, name=source)
         return models
 
-    def _split(self, scores: Any) -> tuple[list[tuple[str, Any]], bool]:
-        """Each model's name and scores, and whether they came as the columns of one table."""
+    def sources(self, named: Sequence[tuple[str, Any]]) -> list[str]:
+        """What to call each model's column: its own name, unless vectors share that."""
+        own = [self._name(given, name) for name, given in named]
+        counts = Counter(own)
+        return [
+            source if counts[source] == 1 or self._is_name(given) else name
+            for source, (name, given) in zip(own, named, strict=True)
+        ]
+
+    def _split(self, scores: Any) -> list[tuple[str, Any]]:
+        """Each model's name and scores."""
         if isinstance(scores, Mapping):
-            return [(str(name), given) for name, given in scores.items()], False
+            return [(str(name), given) for name, given in scores.items()]
         if hasattr(scores, "columns"):
-            table = _columns_of(scores)
-            return [(str(name), table[name]) for name in table], True
+            table, self.one_table = columns_of(scores), True
+            return [(str(name), table[name]) for name in table]
         if isinstance(scores, list | tuple) and scores and self._is_model(scores[0]):
             n_rows = self._first[1] if self._first else -1
             if self._is_name(scores[0]) or len(scores[0]) == n_rows or len(scores) != n_rows:
-                return [(self._name(given, i), given) for i, given in enumerate(scores)], False
+                return [(self._name(given, f"m{i + 1}"), given) for i, given in enumerate(scores)]
             scores = np.array(scores, object)  # a list of rows
         if getattr(scores, "ndim", 1) == 2:
             matrix = scores if np.ma.isMaskedArray(scores) else np.asarray(scores)
@@ -67,8 +77,9 @@ class Arguments:
                     f"{arg.scores} has the shape {matrix.shape}, with {self._first[1]:,} labels. "
                     "Each column is a model: pass `scores.T`."
                 )
-            return [(f"m{i + 1}", matrix[:, i]) for i in range(matrix.shape[1])], True
-        return [(self._name(scores, 0), scores)], False
+            self.one_table = True
+            return [(f"m{i + 1}", matrix[:, i]) for i in range(matrix.shape[1])]
+        return [(self._name(scores, "m1"), scores)]
 
     def _is_column(self, given: Any) -> bool:
         return isinstance(given, str | int) and given in list(self._data or ())
@@ -80,10 +91,12 @@ class Arguments:
         sized = hasattr(given, "__len__") and getattr(given, "ndim", 1) > 0
         return self._is_name(given) or (sized and not isinstance(given, str | bytes))
 
-    def _name(self, given: Any, position: int) -> str:
-        return name_of(str(given) if self._is_name(given) else given, f"m{position + 1}")
+    def _name(self, given: Any, default: str) -> str:
+        return name_of(str(given) if self._is_name(given) else given, default)
 
     def _look_up(self, argument: str, given: Any) -> Any:
+        if hasattr(given, "columns") and getattr(given, "shape", ())[1:] == (1,):
+            return next(iter(columns_of(given).values()))
         if self._data is None:
             return given
         if (
@@ -100,8 +113,10 @@ class Arguments:
         check_column(argument, given, list(self._data))
         return self._data[given]
 
-    def _convert(self, what: str, given: Any) -> Column:
-        column = to_column(what, given)
+    def _convert(
+        self, what: str, given: Any, read: Callable[[str, Any], Column] = to_column
+    ) -> Column:
+        column = read(what, given)
         self._first = self._first or (what, len(column))
         if len(column) != self._first[1]:
             raise InputError(
@@ -151,7 +166,7 @@ class _Frame(Mapping[Any, Any]):
         return len(self._frame.columns)
 
 
-def _columns_of(data: Any) -> Mapping[Any, Any]:
+def columns_of(data: Any) -> Mapping[Any, Any]:
     if isinstance(data, Mapping):
         return data
     if library_of(data) == "dask":
@@ -169,14 +184,3 @@ def _columns_of(data: Any) -> Mapping[Any, Any]:
         )
     # A query runs once for all columns: another run may give its rows in another order.
     return _Frame(frame.collect() if isinstance(frame, nw.LazyFrame) else frame)
-
-
-def _are_complements(first: Column, second: Column) -> bool:
-    a, b = first.values, second.values
-    if a.dtype.kind != "f" or b.dtype.kind != "f" or not a.size:
-        return False
-    # NaN compares false, so missing rows count neither way.
-    if any((values < 0).any() or (values > 1).any() for values in (a, b)):
-        return False
-    gap = np.abs(a + b - 1)
-    return bool((gap <= 1e-3).any() and not (gap > 1e-3).any())

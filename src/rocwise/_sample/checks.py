@@ -10,20 +10,29 @@ from rocwise._arrays import Array, Bools, Floats, Indices
 from rocwise._messages import InputError, InputTypeError, arg, listing
 from rocwise._options import Missing, check_choice, check_flag
 from rocwise._sample.arguments import Arguments
-from rocwise._sample.cohort import Cohort, Dropped
+from rocwise._sample.cohort import (
+    MISSING_VALUE,
+    OTHER_LABEL,
+    REASONS,
+    ZERO_WEIGHT,
+    Cohort,
+    Dropped,
+    count_dropped,
+)
 from rocwise._sample.columns import Column
-from rocwise._sample.labels import Classes, choose_classes, merge_spellings, spelt_alike, trimmed
-from rocwise._sample.sample import Grouping, Sample, Score, renumber
+from rocwise._sample.complements import find_pairs, refuse_complements
+from rocwise._sample.identifiers import make_grouping, number_clusters
+from rocwise._sample.labels import Classes, choose_classes, merge_spellings, spelt_alike
+from rocwise._sample.sample import Sample, Score
 
 MAX_ROWS = 2**30
-MAX_GROUPS = 20_000
 _WEIGHT_RANGE = 1e50
-#: Why rows are dropped. A row counts under the first that applies.
-REASONS = MISSING_VALUE, _ZERO_WEIGHT, _OTHER_LABEL = (
-    "a missing value",
-    "a weight of zero",
-    "another label",
-)
+#: Dropping the rows that lack one of these would leave a sample that nobody chose.
+_ID_REMEDIES = {
+    "cluster": "Give each row its cluster's id, and a row that stands alone an id of its own; or "
+    "remove these rows.",
+    "fold": "Give each row the fold that held it out, or remove these rows.",
+}
 
 
 @dataclass(frozen=True)
@@ -97,10 +106,15 @@ def check_sample(
     for name, column in models.items():
         check_rankable(name, column)
     lower = reading.reversed_among(list(models))
+    floats = all(column.values.dtype.kind == "f" for column in models.values())
+    refuse_complements(
+        find_pairs(models), lower, arguments.one_table and floats and len(models) == 2
+    )
 
     refuse_faults(find_faults(label_column, models, design, reading.missing))
     status = classes.of(label_column)
     rows, n_negative, dropped = select_rows(status, label_column, models, design, reading.missing)
+    refuse_faults(find_missing_ids(design, rows))
     check_both_classes(classes, rows.size - n_negative, n_negative, dropped)
     sample = Sample(
         n_negative,
@@ -110,9 +124,9 @@ def check_sample(
             for name, column in models.items()
         ),
         _scaled(design["weights"].values.take(rows)) if "weights" in design else None,
-        _clusters(design["cluster"], rows) if "cluster" in design else None,
-        _grouping("by", design["by"], rows) if "by" in design else None,
-        _grouping("fold", design["fold"], rows) if "fold" in design else None,
+        number_clusters(design["cluster"], rows) if "cluster" in design else None,
+        make_grouping("by", design["by"], rows) if "by" in design else None,
+        make_grouping("fold", design["fold"], rows) if "fold" in design else None,
     )
     cohort = Cohort(
         classes.positive,
@@ -124,12 +138,13 @@ def check_sample(
         "weights" in design,
         lower,
         filled_sentence(count_filled(models.values(), rows), reading.missing),
+        n_ungrouped=int(np.count_nonzero(sample.groups.codes < 0)) if sample.groups else 0,
     )
     warnings = missing_warnings(dropped)
-    if sample.groups and (ungrouped := np.count_nonzero(sample.groups.codes < 0)):
+    if cohort.n_ungrouped:
         warnings.append(
-            f"{arg.by} is missing in {ungrouped:,} of the rows. They count in the overall results, "
-            "and in no subgroup."
+            f"{_called('by', design['by'])} is missing in {cohort.n_ungrouped:,} of the rows. They "
+            "count in the overall results, and in no subgroup."
         )
     if sample.groups and (alike := spelt_alike(sample.groups.levels)):
         warnings.append(
@@ -150,16 +165,9 @@ def check_rankable(name: str, column: Column) -> None:
         )
 
 
-def _gaps(
-    labels: Column, models: dict[str, Column], design: dict[str, Column], missing: Missing
-) -> dict[str, Bools | None]:
-    """Where each column that a row cannot do without is missing."""
-    columns = {f"{arg.labels}": labels}
-    if missing in ("drop", "raise"):
-        columns |= {f"The score {name!r}": column for name, column in models.items()}
-    needed = ("cluster", "fold", "by") if missing == "raise" else ("cluster", "fold")
-    columns |= {f"{arg(name)}": design[name] for name in needed if name in design}
-    return {what: column.missing for what, column in columns.items()}
+def _called(argument: str, column: Column) -> str:
+    """The argument, with its column's name if that has one."""
+    return arg(argument) if column.name == argument else f"{arg(argument)} ({column.name!r})"
 
 
 def find_faults(
@@ -169,8 +177,12 @@ def find_faults(
     faults = []
     if missing == "raise":
         remedy = f"Fill them in, or set {arg.missing} to 'drop'."
-        for what, rows in _gaps(labels, models, design, missing).items():
-            faults.append(_fault(f"{what} is missing", remedy, rows))
+        needed = {_called("labels", labels): labels}
+        needed |= {f"The score {name!r}": column for name, column in models.items()}
+        if "by" in design:
+            needed[_called("by", design["by"])] = design["by"]
+        for what, column in needed.items():
+            faults.append(_fault(f"{what} is missing", remedy, column.missing))
     if "weights" in design:
         column, remedy = design["weights"], "Give each row a finite weight of 0 or more."
         if column.kind != "number":
@@ -178,6 +190,19 @@ def find_faults(
         faults.append(_fault(f"{arg.weights} is missing", remedy, column.missing))
         faults.append(_fault(f"{arg.weights} is negative", remedy, column.values < 0))
         faults.append(_fault(f"{arg.weights} is infinite", remedy, np.isinf(column.values)))
+    return faults
+
+
+def find_missing_ids(design: dict[str, Column], rows: Indices) -> list[Fault]:
+    """As `find_faults`, for what only the rows in use must have."""
+    faults = []
+    for argument, remedy in _ID_REMEDIES.items():
+        if (column := design.get(argument)) is not None:
+            gaps = rows[:0] if column.missing is None else rows[column.missing.take(rows)]
+            first = int(gaps.min()) if gaps.size else 0
+            faults.append(
+                Fault(f"{_called(argument, column)} is missing", remedy, gaps.size, first)
+            )
     return faults
 
 
@@ -204,21 +229,24 @@ def select_rows(
     missing: Missing,
 ) -> tuple[Indices, int, tuple[Dropped, ...]]:
     """The rows to use with the negatives first, how many are negative, and what was left out."""
-    gaps = [gap for gap in _gaps(labels, models, design, missing).values() if gap is not None]
-    reasons: dict[str, Bools] = {}
-    if gaps:
-        reasons[MISSING_VALUE] = np.logical_or.reduce(gaps)
+    needed = [labels, *models.values()] if missing in ("drop", "raise") else [labels]
+    other = status == 2 if labels.missing is None else (status == 2) & ~labels.missing
+    # A row counts under the first reason that applies.
+    reasons = {
+        OTHER_LABEL: [(labels.name, other)],
+        MISSING_VALUE: [(c.name, c.missing) for c in needed if c.missing is not None],
+    }
     if "weights" in design:
-        reasons[_ZERO_WEIGHT] = design["weights"].values == 0
-    reasons[_OTHER_LABEL] = status == 2
+        reasons[ZERO_WEIGHT] = [(design["weights"].name, design["weights"].values == 0)]
 
     dropped = []
-    for reason, mask in reasons.items():
-        if mask.any():
-            negatives, positives, others = np.bincount(status[mask], minlength=4).tolist()[:3]
-            if negatives + positives + others:
-                dropped.append(Dropped(reason, positives, negatives, others))
-            status = np.where(mask, np.uint8(3), status)
+    for reason, causes in reasons.items():
+        if masks := [mask for _, mask in causes if mask.any()]:
+            rows = np.logical_or.reduce(masks) & (status != 3)
+            if rows.any():
+                dropped.append(count_dropped(reason, status, rows, causes))
+                status = np.where(rows, np.uint8(3), status)
+    dropped.sort(key=lambda rows: REASONS.index(rows.reason))
     classes = [np.flatnonzero(status == code) for code in (0, 1)]
     return np.concatenate(classes), classes[0].size, tuple(dropped)
 
@@ -280,28 +308,3 @@ def count_filled(models: Iterable[Column], rows: Indices) -> int:
 def filled_sentence(count: int, missing: Missing) -> str | None:
     end = "least" if missing == "worst" else "most"
     return f"Missing scores ({count:,}) rank as the {end} likely to be positive." if count else None
-
-
-def _clusters(column: Column, rows: Indices) -> Indices:
-    ids = column.coded()
-    if column.levels and list(map(trimmed, column.levels)) != column.levels:
-        ids = merge_spellings(ids, trimmed)
-    return renumber(ids.values.take(rows))
-
-
-def _grouping(argument: str, column: Column, rows: Indices) -> Grouping:
-    missing = None if column.missing is None else column.missing.take(rows)
-    used = Column(column.values.take(rows), missing, column.levels, column.kind).coded()
-    # Letter case can matter here, as in the genotypes AA, Aa and aa.
-    used = merge_spellings(used, trimmed)
-    levels = [x if isinstance(x, str | int | float) else str(x) for x in used.levels or []]
-    codes = used.values.astype(np.intp)
-    if not 1 <= len(levels) <= MAX_GROUPS:
-        raise InputError(
-            f"{arg(argument)} has {len(levels):,} different values. Pass from 1 to {MAX_GROUPS:,}: "
-            "cut a continuous variable into bands first."
-        )
-    if used.kind == "text":
-        order = sorted(range(len(levels)), key=lambda code: str(levels[code]).casefold())
-        levels, codes = [levels[code] for code in order], np.argsort(order).take(codes)
-    return Grouping(codes if missing is None else np.where(missing, -1, codes), levels)

@@ -1,30 +1,65 @@
 """What became of the user's rows: the part of a sample that a result keeps and reports."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
+from rocwise._arrays import Array, Bools
 from rocwise._messages import listing
+
+#: Why rows are dropped, in the order in which that is reported.
+REASONS = MISSING_VALUE, ZERO_WEIGHT, OTHER_LABEL = (
+    "a missing value",
+    "a weight of zero",
+    "another label",
+)
 
 
 @dataclass(frozen=True)
 class Dropped:
-    """Rows left out for one reason."""
+    """Rows left out for one reason. A row of another label counts as that, whatever it lacks."""
 
     reason: str
     n_positive: int = 0
     n_negative: int = 0
     n_other: int = 0
+    #: In how many of these rows each column is responsible. A row can have several.
+    columns: dict[str, int] = field(default_factory=dict)
 
     @property
     def count(self) -> int:
         return self.n_positive + self.n_negative + self.n_other
 
     def __str__(self) -> str:
+        details = []
+        if self.n_other < self.count:
+            unlabelled = f", {self.n_other:,} unlabelled" if self.n_other else ""
+            details.append(
+                f"{self.n_positive:,} positive, {self.n_negative:,} negative{unlabelled}"
+            )
+        if self.columns:
+            details.append(", ".join(f"{n:,} in {name!r}" for name, n in self.columns.items()))
         text = f"{self.count:,} {'row' if self.count == 1 else 'rows'} with {self.reason}"
-        if self.n_other == self.count:
-            return text
-        unlabelled = f", {self.n_other:,} unlabelled" if self.n_other else ""
-        return f"{text} ({self.n_positive:,} positive, {self.n_negative:,} negative{unlabelled})"
+        return f"{text} ({'; '.join(details)})" if details else text
+
+
+def count_dropped(
+    reason: str, status: Array, rows: Bools, causes: Iterable[tuple[str, Bools]]
+) -> Dropped:
+    """`status` is 0 for a negative and 1 for a positive. `causes` are the columns' own masks."""
+    negatives, positives, *others = np.bincount(status[rows], minlength=2).tolist()
+    masks: dict[str, Bools] = {}
+    for name, mask in causes:
+        masks[name] = masks.get(name, False) | mask[rows]
+    counts = {name: int(np.count_nonzero(mask)) for name, mask in masks.items()}
+    return Dropped(reason, positives, negatives, sum(others), most_first(counts))
+
+
+def most_first(counts: Mapping[str, int]) -> dict[str, int]:
+    ordered = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+    return {name: count for name, count in ordered if count}
 
 
 @dataclass(frozen=True)
@@ -41,6 +76,8 @@ class Cohort:
     filled: str | None = None
     #: Sentences on the file and its columns, if the rows came from one.
     origin: tuple[str, ...] = ()
+    #: Rows that are used, but have no value of `by`.
+    n_ungrouped: int = 0
 
     @property
     def n_dropped(self) -> int:
@@ -56,6 +93,8 @@ class Cohort:
             f"{self.n_positive + self.n_negative:,} rows used{clusters}{weights}; "
             f"dropped: {'; '.join(map(str, self.dropped)) or 'none'}.",
         ]
+        if self.n_ungrouped:
+            lines.append(f"Rows in no subgroup, which count overall only: {self.n_ungrouped:,}.")
         if self.lower_is_positive:
             lines.append(f"Lower scores mean positive for {listing(self.lower_is_positive)}.")
         return [*lines, self.filled] if self.filled else lines

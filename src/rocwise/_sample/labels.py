@@ -82,7 +82,7 @@ def merge_spellings(column: Column, key: Callable[[Any], Any] = loosely) -> Colu
             table[members] = merged
         codes = table.take(codes, mode="clip")
         chosen = [chosen[max(members, key=counts.__getitem__)] for members in spellings.values()]
-    return Column(codes, column.missing, list(map(trimmed, chosen)), column.kind)
+    return Column(codes, column.missing, list(map(trimmed, chosen)), column.kind, column.name)
 
 
 def choose_classes(
@@ -143,10 +143,13 @@ def find_label(argument: str, wanted: Any, labels: Sequence[Any]) -> Any:
 
 
 def plain_positive(first: Any, second: Any) -> Any:
-    """Of two labels, the one that is plainly positive, or None."""
+    """Of two labels, the one that is plainly positive, or None.
+
+    Numbers are plain only as 0 or -1 against a positive number: 1 and 2 often code yes and no.
+    """
     a, b = _as_number(first), _as_number(second)
     if not isinstance(a, str) and not isinstance(b, str):
-        return None if a == b else first if a > b else second
+        return first if a > 0 and b in (0, -1) else second if b > 0 and a in (0, -1) else None
     a, b = str(loosely(first)), str(loosely(second))
     for positives, negatives in _FAMILIES:
         sides = _side(a, positives, negatives), _side(b, positives, negatives)

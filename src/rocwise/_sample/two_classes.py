@@ -10,8 +10,7 @@ import numpy as np
 from rocwise._arrays import Array, Bools
 from rocwise._messages import InputError, InputTypeError, listing
 from rocwise._sample.arguments import Arguments
-from rocwise._sample.checks import MISSING_VALUE
-from rocwise._sample.cohort import Dropped
+from rocwise._sample.cohort import MISSING_VALUE, OTHER_LABEL, Dropped, count_dropped
 from rocwise._sample.columns import Column, to_column
 from rocwise._sample.labels import find_label, plain_positive
 
@@ -36,6 +35,9 @@ class Response:
     levels: tuple[Any, Any]
     status: Array
     unscored: Bools | None = None
+    #: The columns that make up `unscored`, by name.
+    causes: tuple[tuple[str, Bools], ...] = ()
+    labels_name: str = "labels"
 
     def rows(self, status: int) -> Bools:
         chosen = self.status == status
@@ -52,10 +54,11 @@ class Response:
     def dropped(self) -> tuple[Dropped, ...]:
         if self.unscored is None and self.status.max() <= CASE:
             return ()
-        controls, cases, *others = np.bincount(self.status[self.gaps()], minlength=4).tolist()
+        other = self.status == OTHER
+        causes = (self.labels_name, self.status == UNLABELLED), *self.causes
         reasons = (
-            Dropped(MISSING_VALUE, cases, controls, sum(others)),
-            Dropped("another label", n_other=int(np.count_nonzero(self.rows(OTHER)))),
+            count_dropped(MISSING_VALUE, self.status, self.gaps() & ~other, causes),
+            count_dropped(OTHER_LABEL, self.status, other, [(self.labels_name, other)]),
         )
         return tuple(reason for reason in reasons if reason.count)
 
@@ -89,8 +92,15 @@ def read_vectors(
         status = np.array(table, np.uint8).take(classes.values)
     if classes.missing is not None:
         status[classes.missing] = UNLABELLED
-    gaps = [column.missing for column in columns if column.missing is not None]
-    return Response(chosen, status, np.logical_or.reduce(gaps) if gaps else None), values, warnings
+    defaults = ["score"] if len(scores) == 1 else ["m1", "m2"]
+    names = arguments.sources(list(zip(defaults, scores, strict=True)))
+    causes = tuple(
+        (name, column.missing)
+        for name, column in zip(names, columns, strict=True)
+        if column.missing is not None
+    )
+    unscored = np.logical_or.reduce([gaps for _, gaps in causes]) if causes else None
+    return Response(chosen, status, unscored, causes, classes.name), values, warnings
 
 
 def read_classes(controls: Any, cases: Any, na_rm: bool) -> tuple[Response, Array, list[str]]:
@@ -111,7 +121,10 @@ def read_classes(controls: Any, cases: Any, na_rm: bool) -> tuple[Response, Arra
     status = np.repeat(np.array([CONTROL, CASE], np.uint8), [part.size for part in parts])
     gaps = [np.zeros(len(c), bool) if c.missing is None else c.missing for c in columns]
     unscored = np.concatenate(gaps)
-    return Response((0, 1), status, unscored if unscored.any() else None), values, warnings
+    if not unscored.any():
+        return Response((0, 1), status), values, warnings
+    causes = ("controls", unscored & (status == CONTROL)), ("cases", unscored & (status == CASE))
+    return Response((0, 1), status, unscored, causes), values, warnings
 
 
 def _choose_levels(classes: Column, levels: Any) -> tuple[tuple[Any, Any], list[str]]:
@@ -166,4 +179,4 @@ def _numbers(column: Column, warnings: list[str]) -> Array:
     except (TypeError, ValueError, OverflowError):
         pass
     warnings.append(ORDERED_PREDICTOR)
-    return column.values + np.intp(1)
+    return column.values.astype(np.intp) + 1
