@@ -1,5 +1,6 @@
 """Threads, forks, interruption, compilation and what gets imported."""
 
+import errno
 import os
 import pickle
 import shutil
@@ -10,10 +11,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import brute
+import numba
 import pytest
 
 import rocwise as rw
 from rocwise import _progress
+from rocwise._cli import main
+from rocwise._messages import InputError, InputTypeError
+from rocwise._resampling import cache, jit
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
 
@@ -116,6 +121,109 @@ def test_first_runs_at_once_and_from_a_read_only_install(tmp_path):
     assert "compiling" in first[0][1] + first[1][1]
     assert "NUMBA_CACHE_DIR" in first[2][1]
     assert err == ""
+
+
+#: Uses one small kernel, which is quick to compile.
+TRANSPOSE = """
+import numpy as np
+from rocwise._resampling.r_stream import _transpose
+tallies, counts = np.arange(192, dtype=np.uint8).reshape(64, 3), np.zeros((3, 64), np.uint8)
+_transpose(tallies, counts)
+assert (counts == tallies.T).all()
+"""
+
+
+def garbled(content):
+    middle = len(content) // 2
+    return (
+        content[:middle] + bytes(byte ^ 1 for byte in content[middle:][:8]) + content[middle + 8 :]
+    )
+
+
+@pytest.mark.parametrize("files", ["*.nbi", "*.nbc"])
+def test_a_damaged_cache_is_compiled_again_and_heals(files, tmp_path, monkeypatch):
+    def compiles():
+        """As in a new process, with nothing in memory."""
+        double = jit.kernel(lambda x: 2 * x)
+        assert double(21) == 42
+        return bool(double.stats.cache_misses)
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    assert [compiles(), compiles()] == [True, False]
+    for damage in (
+        lambda content: b"",
+        lambda content: content[: len(content) // 2],
+        lambda content: bytes(len(content)),
+        lambda content: pickle.dumps("something else"),
+        garbled,
+    ):
+        (file,) = tmp_path.rglob(files)
+        file.write_bytes(damage(file.read_bytes()))
+        assert [compiles(), compiles()] == [True, False]
+
+
+@posix_only
+@pytest.mark.parametrize("room", [0, 3000], ids=["for nothing", "for the index alone"])
+def test_a_full_disk_under_the_cache(room, tmp_path):
+    full = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "PYTHONDONTWRITEBYTECODE": "1"}
+    assert "NUMBA_CACHE_DIR" in finish(start(full + TRANSPOSE, env=environment))[1]
+    assert not list(tmp_path.rglob("*.nbc*"))
+
+
+def test_a_cache_that_can_be_neither_read_nor_replaced(tmp_path, monkeypatch, capsys):
+    def double():
+        return jit.kernel(lambda x: 2 * x)(21)
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    double()
+    for file in list(tmp_path.rglob("*.nb?")):
+        file.unlink()
+        file.mkdir()
+    monkeypatch.setattr(cache, "_told", set())
+    assert [double(), double()] == [42, 42]
+    assert capsys.readouterr().err.count("NUMBA_CACHE_DIR") == 1
+
+
+@pytest.mark.parametrize("backend", ["module://matplotlib_inline.backend_inline", "nonsense", "ps"])
+def test_the_command_ignores_mplbackend(backend, tmp_path):
+    code = """
+        import os, sys
+        from rocwise._cli import main
+        assert main("table --tp 4 --fp 2 --fn 1 --tn 3 --output f.png".split()) == 0
+        print(os.environ["MPLBACKEND"], dict.get(sys.modules["matplotlib"].rcParams, "backend"))
+    """
+    out, _ = finish(start(code, cwd=tmp_path, env=os.environ | {"MPLBACKEND": backend}))
+    assert (tmp_path / "f.png").read_bytes().startswith(b"\x89PNG")
+    variable, in_use = out.splitlines()[-1].split(maxsplit=1)
+    assert variable == backend
+    if backend == "ps":  # The caller's own plots still follow a valid one.
+        assert in_use == backend
+
+
+@pytest.mark.parametrize(
+    ("fault", "status"),
+    [
+        (ValueError("internal"), 3),
+        (TypeError("internal"), 3),
+        (OSError("a library did not load"), 3),
+        (TimeoutError("no worker"), 3),
+        (InputError("bad value"), 2),
+        (InputTypeError("bad type"), 2),
+        (OSError(errno.ENOSPC, "No space left on device", "report.html"), 2),
+    ],
+    ids=repr,
+)
+def test_only_what_the_user_can_mend_is_bad_input(fault, status, monkeypatch, capsys):
+    def fail(**_):
+        raise fault
+
+    monkeypatch.setattr(rw, "diagnostic_tests", fail)
+    assert main(["table", "--tp=4", "--fp=2", "--fn=1", "--tn=3"]) == status
+    out, err = capsys.readouterr()
+    assert not out
+    assert str(fault) in err
+    assert ("Traceback" in err) == ("crashed" in err) == (status == 3)
 
 
 @pytest.mark.parametrize(

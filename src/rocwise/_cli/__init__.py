@@ -8,7 +8,8 @@ import os
 import signal
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from rocwise._messages import BadInputError
 
@@ -25,20 +26,46 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         if arguments is None:  # As a process of its own, it cleans up when told to stop.
             signal.signal(signal.SIGTERM, signal.default_int_handler)
-        return run(arguments)
+        with _no_plot_backend():
+            return run(arguments)
     except KeyboardInterrupt:
         return _stop(INTERRUPTED, "rocwise: interrupted")
     except BrokenPipeError:
         return _stop(PIPE_CLOSED)
-    except (BadInputError, OSError) as error:
-        from rocwise._cli.console import one_line
-
-        return _stop(BAD_INPUT, f"rocwise: error: {one_line(str(error))}")
     except MemoryError:
         remedy = "For Parquet files, --scheduler local works from disk."
         return _stop(BAD_INPUT, f"rocwise: error: The data do not fit in memory. {remedy}")
-    except BaseException:  # A panic in a compiled library is no `Exception`.
-        return _stop(CRASHED, f"{traceback.format_exc()}rocwise: crashed, and gave no result.")
+    except BaseException as error:  # A panic in a compiled library is no `Exception`.
+        if not _user_can_mend(error):
+            return _stop(CRASHED, f"{traceback.format_exc()}rocwise: crashed, and gave no result.")
+        from rocwise._cli.console import one_line
+
+        return _stop(BAD_INPUT, f"rocwise: error: {one_line(str(error))}")
+
+
+def _user_can_mend(error: BaseException) -> bool:
+    """Bad input, or a refusal by the system, such as a full disk.
+
+    An `OSError` without a number is a library's own: a time-out, or code that does not load.
+    """
+    return isinstance(error, BadInputError) or (isinstance(error, OSError) and bool(error.errno))
+
+
+@contextmanager
+def _no_plot_backend() -> Iterator[None]:
+    """Hide MPLBACKEND. Files need no backend, and importing Matplotlib fails on an unknown one."""
+    backend = os.environ.get("MPLBACKEND")
+    if not backend or "matplotlib" in sys.modules:
+        yield
+        return
+    del os.environ["MPLBACKEND"]
+    try:
+        yield
+    finally:
+        os.environ["MPLBACKEND"] = backend
+        if matplotlib := sys.modules.get("matplotlib"):  # It reads the variable only on import.
+            with suppress(ValueError):
+                matplotlib.rcParams["backend"] = backend
 
 
 def _stop(status: int, message: str = "") -> int:

@@ -1,8 +1,5 @@
-"""How kernels are compiled and cached."""
+"""How kernels are compiled."""
 
-import functools
-import sys
-import threading
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -12,6 +9,7 @@ import numba
 from numba.extending import register_jitable
 
 from rocwise._metrics import formulas
+from rocwise._resampling.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -19,10 +17,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 OPTIONS = {"error_model": "numpy", "_nrt": False}
 
 # Numba notices a change only in a kernel's own file, and kernels use code from several.
+# Two versions of Numba would share file names, and could each read the other's code.
 _SOURCES = [*sorted(Path(__file__).parent.glob("*.py")), Path(formulas.__file__)]
-_STAMP = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
-
-_told = threading.Lock()
+_STAMP = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES) + numba.__version__.encode())
 
 
 def inline(function: Function) -> Function:
@@ -38,31 +35,6 @@ def kernel(function: Function) -> Function:
     same cache files.
     """
     function.__qualname__ += f"_{_STAMP:08x}"
-    compile_with = functools.partial(numba.njit, nogil=True, no_cfunc_wrapper=True, **OPTIONS)
-    try:
-        dispatcher = compile_with(cache=True)(function)
-    except RuntimeError:  # Neither the package's folder nor the user's cache is writable.
-        dispatcher = compile_with()(function)
-    numba.core.event.register("numba:compile", _Announcer(dispatcher))
+    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+    dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
-
-
-class _Announcer(numba.core.event.Listener):  # type: ignore[misc]
-    """Says why the first run pauses. Loading from the cache raises no event."""
-
-    def __init__(self, dispatcher: Any) -> None:
-        self.dispatcher = dispatcher
-
-    def on_start(self, event: Any) -> None:
-        if event.data["dispatcher"] is self.dispatcher and _told.acquire(blocking=False):
-            kept = self.dispatcher.stats.cache_path is not None
-            later = "Later runs start at once" if kept else "Set NUMBA_CACHE_DIR to keep it"
-            print(
-                f"rocwise: compiling the resampling code for this machine, which takes a few "
-                f"seconds. {later}.",
-                file=sys.stderr,
-                flush=True,
-            )
-
-    def on_end(self, event: Any) -> None:
-        pass
