@@ -10,7 +10,7 @@ import numpy as np
 import psutil
 import pytest
 from dask.base import get_scheduler
-from distributed import Client, WorkerPlugin, get_task_stream
+from distributed import Client, LocalCluster, WorkerPlugin, get_task_stream
 from polars.testing import assert_frame_equal
 
 import rocwise as rw
@@ -20,6 +20,8 @@ from rocwise._distributed import cluster, connect, read_parquet, running
 from .support import EVERY_METRIC, assert_same, compare, predictions, split
 
 TABLE = predictions()
+
+single_machine_on_purpose = pytest.mark.filterwarnings("ignore:Running on a single-machine")
 
 
 @pytest.fixture(scope="module")
@@ -78,6 +80,7 @@ def test_any_partitioning(client, order, design):
     assert len({task["worker"] for task in stream.data}) == 2
 
 
+@single_machine_on_purpose
 def test_parquet_files_with_a_client_that_is_not_the_default(client, tmp_path, monkeypatch):
     TABLE.to_parquet(tmp_path / "scores", partition_cols=["y"])
     monkeypatch.chdir(tmp_path)
@@ -105,6 +108,7 @@ def test_a_common_score_and_a_huge_cluster_do_not_pile_up(client):
         assert max(received) < 2 * np.mean(received)
 
 
+@single_machine_on_purpose
 def test_progress_shows_in_a_terminal(client, monkeypatch, capsys):
     monkeypatch.setattr(_progress, "_QUIET_SECONDS", 0)
     monkeypatch.setattr(running, "_POLL_SECONDS", 0.01)
@@ -182,6 +186,39 @@ def test_replicates_survive_a_killed_worker(client, kill_at):
         rw.auc_boot("y", "a", data=TABLE, seed=1, boot_n=60, client=c) for c in (None, client)
     )
     assert_frame_equal(remote.replicates, local.replicates, check_exact=True)
+
+
+@pytest.fixture
+def adaptive():
+    """A cluster that has no worker until it has a task."""
+    with (
+        LocalCluster(
+            n_workers=0,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            worker_dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        ) as empty,
+        Client(empty, set_as_default=False) as client,
+    ):
+        empty.adapt(minimum=0, maximum=2, interval="100ms", wait_count=10)
+        assert not client.nthreads()
+        yield client
+
+
+def test_replicates_on_a_cluster_with_no_worker_yet(adaptive):
+    local, remote = (rw.auc_boot("y", "a", data=TABLE, seed=1, client=c) for c in (None, adaptive))
+    assert_frame_equal(remote.replicates, local.replicates, check_exact=True)
+
+
+def test_a_frame_on_a_cluster_with_no_worker_yet(adaptive):
+    assert_same(TABLE, client=adaptive, cluster="user")
+
+
+def test_joining_a_cluster_with_no_worker_says_so(adaptive, capsys):
+    with connect(adaptive.scheduler.address):
+        assert "no worker yet" in capsys.readouterr().err
 
 
 def test_joining_by_address(client):

@@ -47,6 +47,8 @@ def _join(address: str) -> Iterator[Client]:
             f"Cannot reach a Dask scheduler at {address!r} ({error}). {remedy}."
         ) from None
     with client, dask.config.set(scheduler=client):
+        if not client.nthreads():
+            print("rocwise: the cluster has no worker yet, so the work will wait.", file=sys.stderr)
         yield client
 
 
@@ -77,6 +79,8 @@ def local_cluster(n_workers: int, memory_limit: str | int = "auto") -> Iterator[
                 memory_limit=memory_limit,
                 host=_LOOPBACK,
                 # Dask serves health checks even without a dashboard, by default on a fixed port.
+                # Some versions' workers serve theirs to every network unless given an address.
+                worker_dashboard_address=f"{_LOOPBACK}:0",
                 dashboard_address=None,
                 scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},
                 silence_logs=logging.CRITICAL,

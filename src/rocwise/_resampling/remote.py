@@ -12,13 +12,16 @@ from rocwise._resampling.engine import Draws, Statistic, blocks_for, run_blocks
 
 #: Several, so that a slow worker holds up little and a lost one loses little.
 _TASKS_A_THREAD = 4
+#: Assumed of a cluster that has no worker yet, so that an adaptive one has reason to grow.
+_THREADS_TO_COME = 8
 _ATTEMPTS = 4
 
 
 def resample_on(client: Any, draws: Draws, statistic: Statistic, boot_n: int) -> Floats:
     """The statistic for the first `boot_n` resamples, exactly as `engine.resample` gives it."""
     blocks = blocks_for(boot_n)
-    n_tasks = min(len(blocks), _TASKS_A_THREAD * max(1, sum(client.nthreads().values())))
+    threads = sum(client.nthreads().values()) or _THREADS_TO_COME
+    n_tasks = min(len(blocks), _TASKS_A_THREAD * threads)
     cuts = [len(blocks) * task // n_tasks for task in range(n_tasks + 1)]
     shares = [blocks[cuts[task] : cuts[task + 1]] for task in range(n_tasks)]
     # Dask would deliver read-only arrays, which are another type to Numba. A pickle of our own
@@ -28,7 +31,7 @@ def resample_on(client: Any, draws: Draws, statistic: Statistic, boot_n: int) ->
     with Progress("Resampling", n_tasks) as progress:
         for _ in range(_ATTEMPTS):
             # Dask redoes a lost worker's tasks, but cancels them if it had the only copy of `job`.
-            sent = client.scatter(job, hash=False)
+            sent = _send(client, job)
             futures = [
                 client.submit(_run, sent, share, pure=False) for share in shares[len(done) :]
             ]
@@ -46,6 +49,16 @@ def resample_on(client: Any, draws: Draws, statistic: Statistic, boot_n: int) ->
         f"The cluster lost the sample {_ATTEMPTS} times. Give its workers more memory, or leave "
         "`client` out."
     )
+
+
+def _send(client: Any, job: bytes) -> Any:
+    """Only a task makes an adaptive cluster start a worker, which its result then keeps alive."""
+    summons = client.submit(int, pure=False)
+    try:
+        summons.result()
+        return client.scatter(job, hash=False)
+    finally:
+        summons.release()
 
 
 def _run(job: bytes, blocks: range) -> Floats:
