@@ -87,6 +87,14 @@ def test_a_replicate_depends_only_on_the_seed_and_the_classes():
     assert (np.random.get_state()[1] == state).all()  # noqa: NPY002
 
 
+def test_a_seed_gives_the_released_replicates_whatever_the_libraries_versions():
+    rows = np.arange(3000)
+    y = rows % 3 == 0
+    boot = rw.auc_boot(y, rows * 7919 % 1009 + 300 * y, metrics="roc_auc", seed=1, boot_n=130)
+    half_wins = boot.replicates["estimate"].to_numpy()[[0, 63, 64, 129]] * 2 * 1000 * 2000
+    assert half_wins.round().tolist() == [3006634, 3083035, 2994964, 3016029]
+
+
 def test_a_drawn_seed_is_recorded():
     y, scores = brute.make_data(1)
     first = rw.auc_boot(y, scores)

@@ -48,7 +48,7 @@ def test_every_result_in_every_format(data, tmp_path, name):
         assert (tmp_path / f"out{extension}").read_bytes().startswith(start)
     assert len(list(tmp_path.iterdir())) == len(STARTS)
     assert plt.get_fignums() == []
-    strict = json.loads((tmp_path / "out.json").read_text(), parse_constant=pytest.fail)
+    strict = json.loads((tmp_path / "out.json").read_text("utf-8"), parse_constant=pytest.fail)
     assert strict["version"] == rw.__version__
 
 
@@ -97,7 +97,7 @@ def test_a_link_is_followed(table, tmp_path):
     link.symlink_to(target)
     table.save(link)
     assert link.is_symlink()
-    assert json.loads(target.read_text())["tp"] == 26
+    assert json.loads(target.read_text("utf-8"))["tp"] == 26
 
 
 @pytest.mark.parametrize(

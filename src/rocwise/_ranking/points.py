@@ -58,7 +58,8 @@ def merge_classes(
     order = keys.argsort(kind="stable")  # a single merge of two runs
     keys = keys.take(order)
     last = np.flatnonzero(last_of_run(keys))
-    tp = np.concatenate(([0], (order < positives.size).cumsum().take(last)))
+    # On Windows, NumPy 1 would count in 32 bits, and products of counts would overflow.
+    tp = np.concatenate(([0], (order < positives.size).cumsum(dtype=np.int64).take(last)))
     fp = np.concatenate(([0], last + 1)) - tp
     return Points(from_keys(keys.take(last), dtype, lower), tp, fp, lower)
 

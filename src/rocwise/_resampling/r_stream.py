@@ -39,7 +39,7 @@ class RStream:
     def tasks(self, blocks: range) -> Iterator[Array]:
         """For each block in turn, its counts with a row for each resample."""
         state = (_POWERS * np.uint32(self.seed % 2**32) + _OFFSETS)[-_N:].copy()
-        halves, position = np.empty(_N + 1, np.uint32), np.array([_N + 1])
+        halves, position = np.empty(_N + 1, np.uint32), np.array([_N + 1], np.int64)
         accepted = np.empty(_N + 1, np.uint32)
         sizes = np.array(self.sizes, np.int64)
         for _ in blocks:

@@ -13,7 +13,7 @@ _LONGEST = 44
 
 def short(name: object, longest: int = _LONGEST) -> str:
     """Cut from the middle, since long names tend to differ at their ends."""
-    text = printable(str(name))
+    text = _drawable(printable(str(name)))
     if len(text) <= longest:
         return text
     return f"{text[: longest // 2]}…{text[-((longest - 1) // 2) :]}"
@@ -32,16 +32,21 @@ def literal(text: Text) -> None:
     """Have a text drawn as it is written."""
     text.set_parse_math(False)
     text.set_usetex(False)
-    words = text.get_text()
+    words = _drawable(text.get_text())
+    text.set_text(words)
     if words.isascii():
         return
     own = _letters(font_manager.findfont(text.get_fontproperties()))
-    families = {c: _family_with(c) for c in dict.fromkeys(words) if ord(c) not in own and c != "\n"}
-    fallbacks = dict.fromkeys(family for family in families.values() if family)
+    families = (_family_with(c) for c in set(words) if ord(c) not in own and c != "\n")
+    fallbacks = {family for family in families if family}
     if fallbacks:
         text.set_fontweight("normal")  # They were chosen at this weight, and may have no other.
     text.set_fontfamily([*text.get_fontfamily(), *sorted(fallbacks, key=_preference)])
-    text.set_text("".join(c if families.get(c, True) else ascii(c)[1:-1] for c in words))
+
+
+def _drawable(words: str) -> str:
+    """Escape the letters that no font has. Done before drawing, as ticks renew their own texts."""
+    return "".join(c if c.isascii() or _family_with(c) else ascii(c)[1:-1] for c in words)
 
 
 @cache
@@ -54,8 +59,8 @@ def _family_with(letter: str) -> str | None:
 
 
 def _preference(family: str) -> tuple[bool, bool, str]:
-    """Sans-serif first. Last comes Matplotlib's font of placeholders, which has every letter."""
-    return "Last Resort" in family, "Sans" not in family, family
+    """Sans-serif first. Last come the placeholders of Matplotlib and macOS, for every letter."""
+    return "LastResort" in family.replace(" ", ""), "Sans" not in family, family
 
 
 @cache

@@ -61,7 +61,8 @@ def legend(
     """In the first of `corners` where it hides no curve or band, or else under the axes."""
     key = ax.legend(
         handles,
-        [str(handle.get_label()) for handle in handles],
+        # Before Matplotlib 3.10, a label that starts with an underscore would hide its entry.
+        ["-"] * len(handles),
         title=title or None,
         ncols=1 + (len(handles) > 16),
         fontsize=TEXT_SIZE,
@@ -74,6 +75,8 @@ def legend(
         labelspacing=0.4,
         borderaxespad=0.2,
     )
+    for text, handle in zip(key.get_texts(), handles, strict=True):
+        text.set_text(str(handle.get_label()))
     for text in (key.get_title(), *key.get_texts()):
         literal(text)
     curves = [drawn for drawn in ax.lines if drawn.get_zorder() > GUIDE["zorder"]]
