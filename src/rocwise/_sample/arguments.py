@@ -3,7 +3,6 @@
 import difflib
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,7 +27,7 @@ class Arguments:
     def column(self, argument: str, given: Any) -> Column:
         read = read_column if argument in _IDENTIFIERS else to_column
         column = self._convert(f"{arg(argument)}", self._look_up(argument, given), read)
-        return replace(column, name=self._name(given, argument))
+        return column.named(self._name(given, argument))
 
     def models(self, scores: Any) -> dict[str, Column]:
         """One column for each model in `scores`, by name."""
@@ -46,15 +45,14 @@ class Arguments:
         models = {}
         for (name, given), source in zip(named, self.sources(named), strict=True):
             column = self._convert(f"The score {name!r}", self._look_up("scores", given))
-            models[name] = replace(column, name=source)
+            models[name] = column.named(source)
         return models
 
     def sources(self, named: Sequence[tuple[str, Any]]) -> list[str]:
         """What to call each model's column: its own name, unless vectors share that."""
         own = [self._name(given, name) for name, given in named]
-        counts = Counter(own)
         return [
-            source if counts[source] == 1 or self._is_name(given) else name
+            source if own.count(source) == 1 or self._is_name(given) else name
             for source, (name, given) in zip(own, named, strict=True)
         ]
 

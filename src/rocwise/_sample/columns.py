@@ -46,6 +46,9 @@ class Column:
     def present(self) -> Array:
         return self.values if self.missing is None else self.values[~self.missing]
 
+    def named(self, name: str) -> "Column":
+        return Column(self.values, self.missing, self.levels, self.kind, name)
+
     def take(self, rows: Indices) -> "Column":
         missing = None if self.missing is None else self.missing.take(rows)
         return replace(self, values=self.values.take(rows), missing=missing)

@@ -35,24 +35,25 @@ def find_pairs(models: Mapping[str, Column]) -> Pairs:
     if len(names) < 2:
         return {}
     some = slice(None, None, len(models[names[0]]) // _SCREENED + 1)
-    screened = np.array([_floats(models[name], some) for name in names])
+    screened = _floats([models[name] for name in names], some)
     pairs = {}
     for i, first in enumerate(names[:-1]):
         # NaN compares false, so a missing score rules out nothing.
         ruled_out = (np.abs(screened[i + 1 :] + screened[i] - 1) > _DECIMALS).any(axis=1)
-        for j in np.flatnonzero(~ruled_out):
+        for j in (~ruled_out).nonzero()[0]:
             second = names[i + 1 + j]
-            if pair := _measure(_floats(models[first]), _floats(models[second])):
+            if pair := _measure(*_floats([models[first], models[second]])):
                 pairs[first, second] = pair
     return pairs
 
 
-def _floats(column: Column, rows: slice = slice(None)) -> Floats:
+def _floats(columns: Sequence[Column], rows: slice = slice(None)) -> Floats:
     """NaN where missing. A value that is no probability becomes 3, which spoils any sum."""
-    values = column.values[rows].astype(np.float64)
+    values = np.array([column.values[rows] for column in columns], np.float64)
     values[(values < 0) | (values > 1)] = 3
-    if column.missing is not None:
-        values[column.missing[rows]] = np.nan
+    for i, column in enumerate(columns):
+        if column.missing is not None:
+            values[i, column.missing[rows]] = np.nan
     return values
 
 
