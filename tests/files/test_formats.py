@@ -10,7 +10,8 @@ import pyreadstat
 import pytest
 import xlsxwriter
 
-from rocwise._files import _parquet, check_fits_memory, parquet_files, read_table
+from rocwise._cli.score_choice import score_columns
+from rocwise._files import parquet_files, read_table
 
 ROWS = [["y", "s"], [0, 0.1234567890123456], [1, 1e-12], [1, 3]]
 
@@ -36,10 +37,12 @@ def test_workbook_keeps_every_digit(read):
     assert table.numbers("s").to_list() == [0.1234567890123456, 1e-12, 3, None]
 
 
-@pytest.mark.parametrize("cell", ["#DIV/0!", "#NAME?", "<0.05", datetime.date(2024, 1, 5)])
+@pytest.mark.parametrize(
+    "cell", ["#DIV/0!", "#NAME?", "#SPILL!", "about 1", datetime.date(2024, 1, 5)]
+)
 def test_stray_cell_in_a_workbook(read, cell):
     table = read(workbook(data=[*ROWS, [0, cell], [1, 2]]), "data.xlsx")
-    assert table.score_columns(["y"]) == (["s"], {})
+    assert score_columns(table, ["y"]) == (["s"], {})
     with pytest.raises(ValueError, match="Row 6 of column 's'") as error:
         table.numbers("s")
     assert str(cell) in str(error.value)
@@ -95,7 +98,7 @@ def test_parquet_types(tmp_path):
     assert table.categories("y").to_list() == ["NA", "b", None]
     assert table.numbers("s").to_list() == [2**60, 2**60 + 1, 0]
     assert table.numbers("grade").dtype == pl.Enum(["low", "mid", "high"])
-    assert table.score_columns(["y"]) == (["s"], {"grade": "categories", "vector": "not numbers"})
+    assert score_columns(table, ["y"]) == (["s"], {"grade": "categories", "vector": "not numbers"})
     with pytest.raises(ValueError, match="'vector' holds values of type List"):
         table.numbers("vector")
 
@@ -127,14 +130,6 @@ def test_damaged_parquet_part(parts):
         read_table(str(parts))
 
 
-def test_parquet_too_large_for_memory(parts, monkeypatch):
-    check_fits_memory(str(parts), 2)
-    monkeypatch.setattr(_parquet, "_memory", lambda: 3 * (2 * 60 + 100) - 1)
-    with pytest.raises(ValueError, match=r"3 rows.*--scheduler local"):
-        check_fits_memory(str(parts), 2)
-    check_fits_memory(str(parts / "notes.csv"), 2)
-
-
 @pytest.mark.parametrize("suffix", ["sav", "dta"])
 def test_value_labels(tmp_path, suffix):
     path = str(tmp_path / f"data.{suffix}")
@@ -145,7 +140,7 @@ def test_value_labels(tmp_path, suffix):
     assert table.categories("y").to_list() == ["Good", "Poor", None]
     assert table.numbers("sex").to_list() == [1, 2, 2]
     assert table.numbers("s").to_list() == [0.5, None, 2]
-    assert table.score_columns(["y"]) == (["s"], {"sex": "categories"})
+    assert score_columns(table, ["y"]) == (["s"], {"sex": "categories"})
 
 
 def test_sas_transport(tmp_path):

@@ -4,6 +4,8 @@ import math
 
 import pytest
 
+from rocwise._cli.score_choice import score_columns
+
 
 @pytest.fixture
 def column(read):
@@ -36,6 +38,9 @@ def test_find(read):
         (["12.5%", "7%"], [0.125, 0.07]),
         (["1,234", "0,5"], [1.234, 0.5]),
         (["1.234", "987"], [1.234, 987]),
+        (["1,234.5", "0.5", "1,000,000"], [1234.5, 0.5, 1e6]),
+        (["1.234,5", "1\u00a0000,5"], [1234.5, 1000.5]),
+        (["0", "0.0", "1e-320", "5.000000000000000000e-01", "0.5"], [0, 0, 1e-320, 0.5, 0.5]),
         ([2**53, 2**53 + 1, "NA"], [2**53, 2**53 + 1, None]),
         ([2**64 - 1, 2**64 - 2], [2**64 - 1, 2**64 - 2]),
     ],
@@ -47,7 +52,7 @@ def test_numbers(column, cells, values):
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        (["1", "<0.05", "2"], "not a number"),
+        (["1", "about 5", "2"], "not a number"),
         (["1", "#DIV/0!", "2"], "spreadsheet error"),
         (["1", "x", "2"], "repeats the header"),
         (["1", "5%", "2"], "not a number"),
@@ -55,7 +60,10 @@ def test_numbers(column, cells, values):
         (["987", "1,234", "2"], "ambiguous"),
         (["0.5", "1,234", "0.7"], "ambiguous"),
         (["0,5", "1.234", "0,7"], "ambiguous"),
-        ([2**53, 2**53 + 1, 0.5], "too many digits"),
+        ([2**53, 2**53 + 1, 0.5], "cannot keep apart"),
+        (["1e-400", "1e-401", "2"], "cannot keep apart"),
+        (["1e400", "1e401", "2"], "cannot keep apart"),
+        (["1", "0.999999999999999999", "2"], "cannot keep apart"),
     ],
 )
 def test_stray_cell_is_named(column, cells, message):
@@ -99,19 +107,27 @@ def test_a_stated_decimal_mark(column):
         (["None", "Mild"], ["None", "Mild"]),
         (["+", "-"], ["+", "-"]),
         (["None", "1"], ["None", "1"]),
-        (["NA", "EU"], ["NA", "EU"]),
+        (["NA", "EU"], [None, "EU"]),
         (["", ""], [None, None]),
     ],
 )
-def test_categories(column, cells, values):
-    found = column(cells).categories("x").to_list()
+def test_labels(column, cells, values):
+    found = column(cells).categories("x", "label").to_list()
     assert [(type(value), value) for value in found] == [(type(value), value) for value in values]
+
+
+@pytest.mark.parametrize("cells", [["1", "1.0"], ["3.9", "3.10"], ["007", "8"], ["1e2", "100"]])
+@pytest.mark.parametrize("role", ["group", "id"])
+def test_groups_and_ids_keep_their_spelling(column, cells, role):
+    assert column(cells).categories("x", role).to_list() == cells
 
 
 def test_words_taken_as_missing_categories_are_noted(column):
     table = column(["a", "NA", "b"])
     table.categories("x")
-    assert table.notes == ["Read 'NA' in column 'x' as missing."]
+    assert table.notes == [
+        "Read as missing in column 'x': 1 of 'NA'. If these are names, pass --keep-na."
+    ]
 
 
 def test_spreadsheet_error_among_categories(column):
@@ -125,7 +141,7 @@ def test_score_columns(read):
         for i in range(12)
     ]
     table = read("\n".join([",PatientID,n,y,lipid,crp,ward,blank,seen", *rows]))
-    assert table.score_columns(["Y"]) == (
+    assert score_columns(table, ["Y"]) == (
         ["lipid", "crp"],
         {
             "(column 1)": "has no name",

@@ -59,7 +59,8 @@ def run(arguments: Sequence[str] | None) -> int:
             warnings.simplefilter("ignore", rocwise.RocwiseWarning)
             return app(arguments)
     except CycloptsError as error:
-        hint = " Pass one FILE, and quote a pattern." * isinstance(error, UnusedCliTokensError)
+        unused = isinstance(error, UnusedCliTokensError)
+        hint = " Pass one FILE, and quote a pattern." if unused else ""
         raise InputError(f"{error}{hint} See --help.") from None
 
 
@@ -106,7 +107,7 @@ def compare(
     cutoffs
         Add the best cut-offs. Any other cut-off option implies this.
     """
-    from rocwise._cli.inputs import Input, cutoff_arguments, find_model
+    from rocwise._cli.inputs import Input, find_model
 
     console.check_outputs(output, file)
     source = Input(file, reading, columns, classes, by=models.by, fold=fold)
@@ -115,7 +116,7 @@ def compare(
             areas,
             uncertainty,
             **data,
-            **cutoff_arguments(cutoff, data),
+            **source.cutoff_arguments(cutoff, data),
             missing=models.missing,
             metrics=metrics,
             reference=reference and find_model(reference, data),
@@ -123,7 +124,7 @@ def compare(
             against_chance=against_chance,
             cutoffs=cutoffs,
         )
-    console.deliver(result, output, source.origin)
+    console.deliver(source.accounted(result), output, source.origin)
 
 
 @app.command(sort_key=2)
@@ -140,15 +141,14 @@ def cutoffs(
     output: Output = _OUTPUT,
 ) -> None:
     """Find each model's cut-off, with its 2x2 table and measures of accuracy."""
-    from rocwise._cli.inputs import Input, cutoff_arguments
+    from rocwise._cli.inputs import Input
 
     console.check_outputs(output, file)
     source = Input(file, reading, columns, classes, by=models.by)
     data = source.in_memory(models.scores)
-    options = cutoff_arguments(cutoff, data) | asdict(uncertainty)
-    console.deliver(
-        rocwise.cutoffs(**data, **options, missing=models.missing), output, source.origin
-    )
+    options = source.cutoff_arguments(cutoff, data) | asdict(uncertainty)
+    result = rocwise.cutoffs(**data, **options, missing=models.missing)
+    console.deliver(source.accounted(result), output, source.origin)
 
 
 @app.command(sort_key=3, version_flags=())
@@ -204,7 +204,7 @@ def gate(
             reference=next(iter(data["scores"])),
             margin=margin,
         )
-    return decide(result, output, source.origin)
+    return decide(source.accounted(result), output, source.origin)
 
 
 @app.command(sort_key=4)

@@ -61,11 +61,14 @@ def deliver(
     from rocwise._output import data, text
 
     cohort = getattr(result, "_cohort", None)
-    changes: dict[str, Any] = {"_cohort": replace(cohort, origin=origin)} if cohort else {}
+    notes = cohort.origin if cohort else ()
+    changes: dict[str, Any] = {"_cohort": replace(cohort, origin=origin + notes)} if cohort else {}
     saved = replace(result, **changes)
     for path in output.output:
         saved.save(path)
         tell([f"Wrote {str(path)!r}."])
+    if output.format != "text":
+        tell(notes)
     if verdict or output.format != "text":
         tell(f"warning: {warning}" for warning in result.warnings)
     if output.format == "json":
@@ -73,6 +76,6 @@ def deliver(
     elif output.format == "csv":
         write(data.to_csv(result._tables()), for_programs=True)
     elif verdict:
-        write(printable(verdict["sentence"]) + "\n")
+        write(printable(" ".join([verdict["sentence"], *notes])) + "\n")
     else:
         write(text.render(result._summary()) + "\n")

@@ -21,6 +21,10 @@ class File:
     """Of a text file, if it is not Unicode or Windows-1252."""
     decimal: Literal["point", "comma"] | None = None
     """The decimal mark, where a file leaves it in doubt."""
+    missing_codes: Annotated[list[str] | None, Several] = None
+    """Numbers or words that mean missing, such as 999 -9 unknown. Not for clusters and folds."""
+    keep_na: bool = False
+    """Among labels, groups and ids, NA and the like are names, as for North America."""
 
 
 @Parameter(name="*", group="Columns")
@@ -40,7 +44,7 @@ class Columns:
 @dataclass(frozen=True, kw_only=True)
 class Classes:
     positive: Annotated[str | None, Signed] = None
-    """The positive label. Numbers and words such as yes and no need none."""
+    """The positive label. 0 and 1, and words such as yes and no, need none."""
     negative: Annotated[str | None, Signed] = None
     """The negative label, if there are more than two."""
     one_vs_rest: bool = False

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import dask.dataframe as dd
@@ -10,7 +9,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from rocwise._files import parquet_files, read_table
 from rocwise._messages import InputError
 
 _PARTITION_ROWS = 1_000_000
@@ -36,8 +34,8 @@ def read_parquet(path: str, n_columns: int = 1) -> dd.DataFrame:
 
     Dask's own reader turns integers into doubles if any is missing, and never splits a row group.
     """
-    # Polars is slow to import, and workers have no need of it here.
-    import polars as pl
+    # It needs Polars, which is slow to import, and workers have no need of it.
+    from rocwise._files import Dataset, Table, parquet_files
 
     files = parquet_files(path)
     if not files:
@@ -45,31 +43,24 @@ def read_parquet(path: str, n_columns: int = 1) -> dd.DataFrame:
             f"There are no Parquet files at {path!r}, and --scheduler reads nothing else. Pass a "
             "Parquet file, folder or quoted pattern, or leave --scheduler out."
         )
-    headers = read_table(path).columns  # This also reports damaged and empty files.
-    schema = pl.scan_parquet(files, glob=False, hive_partitioning=files != [Path(path)])
-    types = schema.collect_schema()
-    stored = pq.read_schema(files[0])
-    hive = {name: dtype for name, dtype in types.items() if name not in stored.names}
+    dataset = Dataset(files, path, repr(path))
+    headers = dataset.table().columns
+    by_file = Table(list(dataset.folders), list(dataset.folders.values()).__getitem__)
+    folders = pa.table(
+        [by_file.categories(name).to_arrow() for name in by_file.columns], list(dataset.folders)
+    )
     most = min(_PARTITION_ROWS, _PARTITION_CELLS // n_columns)
 
-    pieces, folders = [], {}
-    for file in files:
+    pieces = []
+    for number, file in enumerate(files):
         metadata = pq.read_metadata(file)
-        if set(metadata.schema.to_arrow_schema().names) != set(stored.names):
-            raise InputError(
-                f"{str(file)!r} and {str(files[0])!r} have different columns. Pass files that all "
-                "have the same."
-            )
-        if hive and metadata.num_rows and file.parent not in folders:
-            scan = pl.scan_parquet(file, glob=False, hive_partitioning=True, hive_schema=hive)
-            folders[file.parent] = scan.head(1).collect().select(list(hive)).to_arrow()
         sizes = [metadata.row_group(i).num_rows for i in range(metadata.num_row_groups)]
+        values = folders.take([number]) if dataset.folders else None
         # Workers may have another working directory.
-        name, values = str(file.absolute()), folders.get(file.parent)
-        pieces += [_Piece(name, *run, values) for run in _runs(sizes, most)]
+        pieces += [_Piece(str(file.absolute()), *run, values) for run in _runs(sizes, most)]
 
-    reader = _Reader(dict(zip(headers, types.names(), strict=True)))
-    meta = reader.frame(pieces[0], stored.empty_table(), headers)
+    reader = _Reader(dict(zip(headers, [*dataset.stored, *dataset.folders], strict=True)))
+    meta = reader.frame(pieces[0], pq.read_schema(files[0]).empty_table(), headers)
     return dd.from_map(reader, pieces, meta=meta, label="read-parquet", enforce_metadata=False)
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rocwise._files._table import Table
+from rocwise._files.table import Table
 from rocwise._messages import InputError
 
 STATS_READERS = {
@@ -34,11 +34,5 @@ def read_stats(path: Path, name: str, encoding: str | None) -> Table:
         ) from None
     if frame.is_empty():
         raise InputError(f"{name} has no rows. Export the data again.")
-    labels = metadata.variable_value_labels
-    return Table(
-        frame.columns,
-        frame.to_series,
-        value_labels={
-            i: labels[column] for i, column in enumerate(frame.columns) if column in labels
-        },
-    )
+    labels = {frame.columns.index(k): v for k, v in metadata.variable_value_labels.items()}
+    return Table(frame.columns, frame.to_series, value_labels=labels)
