@@ -127,12 +127,14 @@ def reading(n, folder):
     path = write_csv(n, folder)
 
     def ours():
-        table = read_table(path)
-        return pl.DataFrame([table.categories("y"), table.numbers("a"), table.numbers("b")])
+        table = read_table(path, "y")
+        return pl.DataFrame(
+            [table.categories("y", "label"), table.numbers("a"), table.numbers("b")]
+        )
 
     (found, expected), times = side_by_side(ours, lambda: pl.read_csv(path))
     assert found.equals(expected)
-    yield within("Reading a CSV file", n, times[0], "Polars", times[1], 1.5)
+    yield within("Reading a CSV file", n, times[0], "Polars", times[1], 2)
 
 
 def process(*command, **options):

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from polars.testing import assert_frame_equal
 
 import rocwise as rw
 
@@ -128,6 +127,7 @@ def test_names_stay_text(run, data):
         (f"{GATE} --reference old --candidate new --conf-level 0.05", "such as 0.95"),
         (f"{GATE} --reference new --candidate old --lower-is-positive", "worse than chance"),
         (f"compare {FILE} --scores new --score-levels low high", "No score holds"),
+        (f"compare {FILE} --scores new --missing-codes 999,-9", "with spaces"),
         ("table --tp -1 --fp 0 --fn 1 --tn 9", "--tp is -1"),
     ],
 )
@@ -203,8 +203,8 @@ def test_a_folder_of_parquet_files_on_a_local_cluster(run, data):
     assert done.returncode == 0, done.stderr
     expected = strict(run(f"{line} --method influence").out)
     for name in "estimates", "differences":
-        found, wanted = pl.DataFrame(strict(done.stdout)[name]), pl.DataFrame(expected[name])
-        assert_frame_equal(found, wanted, rel_tol=1e-9, abs_tol=1e-12)
+        found, wanted = strict(done.stdout)[name], expected[name]
+        assert found == [pytest.approx(row, rel=1e-9, abs=1e-12) for row in wanted]
 
 
 def test_without_dask_the_extra_is_named(run, data, monkeypatch):

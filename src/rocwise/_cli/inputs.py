@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
@@ -39,6 +40,8 @@ class Input:
         )
         self._scores: dict[str, Score] = {}
         table.missing_codes = file.missing_codes or ()
+        if any(re.search(r"\d,-?\d", code) for code in table.missing_codes):
+            raise InputError("Separate --missing-codes with spaces, and write decimals as in 9.9.")
         table.spells_missing &= not file.keep_na
         typed = {"labels": columns.label, "weights": columns.weights, "cluster": columns.cluster}
         self._roles = {

@@ -122,7 +122,7 @@ def to_categories(
 def are_codes(cells: pl.Series, codes: Sequence[str], style: NumberStyle) -> pl.Series:
     """Whether each cell is one of the codes, as a word or as a number: "999" finds "999.0"."""
     wanted = tidy(pl.Series(codes, dtype=pl.String)).str.to_lowercase()
-    numbers = _cast(wanted.str.replace(",", ".")).drop_nulls().implode()
+    numbers = _cast(wanted).drop_nulls().implode()
     same = _cast(_plain_notation(number_text(cells), style)).is_in(numbers)
     return (same | tidy(cells).str.to_lowercase().is_in(wanted.implode())).fill_null(False)
 

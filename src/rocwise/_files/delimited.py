@@ -31,30 +31,29 @@ def read_delimited(data: bytes, name: str, label: str, decimal: DecimalMark | No
         data = re.sub(rb"(?m)^ | \r?$", b"", lines)
     data = _with_regular_quotes(data, separator)
     counts = _first_widths(data, separator)
-    if max(counts, default=1) == 1:
+    if max(counts) == 1:
         raise InputError(
             f"{name} has one column, or none, but labels and scores need two. Separate the columns "
             "with commas, semicolons or tabs."
         )
-    # Polars takes the width from the first line.
-    first = b"" if counts[0] == max(counts) else separator * (max(counts) - 1) + b"\n"
+    n_lines, width = _count(data, b"\n") + (not data.endswith(b"\n")), max(counts)
+    even = counts[0] == width and _count(data, separator) == (width - 1) * n_lines
     cells = pl.read_csv(
-        first + data,
+        data if even else _padded(data, separator, width),
         separator=separator.decode(),
         has_header=False,
         infer_schema=False,
         truncate_ragged_lines=True,
-    )[bool(first) :]
+    )[0 if even else 1 :]
     if b'"' in data:
         cells = cells.select(pl.when(pl.all().str.len_bytes() > 0).then(pl.all()))
-        if _count(data, b"\n") + (not data.endswith(b"\n")) > cells.height:
-            _check_long_cells(data, separator, mode(n for n in counts if n > 1), name)
+    if n_lines > cells.height:
+        _check_long_cells(data, separator, mode(n for n in counts if n > 1), name)
     grid = Grid(cells, name, label)
     if _has_row_names(grid, counts, separator, data):
         grid = Grid(cells, name, label, row_names=True)
-    # It pads short rows and cuts long ones. There are none if the count of separators is exact.
-    exact = _count(data, separator) == (cells.width - 1) * cells.height
-    if cells.to_series(-1).has_nulls() or not exact:
+    # Polars fills short rows with nulls and cuts long ones, in silence.
+    if not even or n_lines > cells.height or cells.to_series(-1).has_nulls():
         _check_widths(grid, data, separator)
     return grid.table(NumberStyle(decimal, stated=True) if decimal else _style(grid, separator))
 
@@ -89,6 +88,13 @@ def _with_regular_quotes(data: bytes, separator: bytes) -> bytes:
         cell = rb'(?<![^%b])(?:%b(?![^%b])|[^"%b]*+"[^%b]*)'
         data = re.sub(cell % (ends, space + _QUOTED + space, ends, ends, ends), _requote, data)
     return data
+
+
+def _padded(data: bytes, separator: bytes, width: int) -> bytes:
+    """Polars takes the width from the first line, and 1.31 fails on short ones that are quoted."""
+    codes, after = np.frombuffer(data + b"\n", np.uint8), _find(data, _QUOTE)[1::2] + 1
+    codes = np.insert(codes, after[np.isin(codes[after], list(b"\r\n"))], separator[0])
+    return separator * (width - 1) + b"\n" + codes[:-1].tobytes()
 
 
 def _check_long_cells(data: bytes, separator: bytes, width: int, name: str) -> None:

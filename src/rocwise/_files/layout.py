@@ -104,7 +104,7 @@ class Grid:
                     named[index] = cells
         above = body[: min(named, default=body.height - 1)]
         classes = labels[: above.height].drop_nulls()
-        if not named and labels[-1] in classes.head(HEAD_ROWS):
+        if not named and (labels[-1] in classes.head(HEAD_ROWS) or labels[-1] in classes):
             return []
         found = []
         for index in named or [body.height - 1]:

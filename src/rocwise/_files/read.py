@@ -16,9 +16,7 @@ from rocwise._files.stats import STATS_READERS, read_stats
 from rocwise._files.table import Table
 from rocwise._messages import InputError
 
-_GZIP_SIGNATURE = b"\x1f\x8b"
 _JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"')
-_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 # Tables hold too few words to tell other code pages apart, so those need --encoding.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
@@ -56,7 +54,7 @@ def read_table(
     refuse("not a workbook", sheet=sheet)
     text, notes = _as_utf8(source, name, encoding)
     text = text.removeprefix("\ufeff".encode())
-    if suffix in _JSON_SUFFIXES or _JSON_START.match(text):
+    if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text):
         refuse("JSON", decimal=decimal)
         table = read_json(text.decode(), name)
     else:
@@ -70,7 +68,7 @@ def _read_bytes(path: str, name: str) -> bytes:
         if path != "-" and Path(path).is_dir():
             raise InputError(f"{name} is a folder without Parquet files. Name a file in it.")
         data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
-        if data.startswith(_GZIP_SIGNATURE):
+        if data.startswith(b"\x1f\x8b"):
             data = gzip.decompress(data)
     except FileNotFoundError:
         raise InputError(f"There is no file {name}. Check its name and folder.") from None
