@@ -115,6 +115,7 @@ def test_write_table(read, separator, row_names, quote):
         '"";"y";"s"\n"1";0;0,5\n"2";1;2\n',
         '"y" "s"\n"1" 0 0,5\n"2" 1 2\n',
         "Ward 3, May\nAnn, Bo\ny;s\n0;0,5\n1;2,0\n",
+        "y,s,remark\n0,0.5\n1,2\n\nNotes\n\x1a",
         "label,y\n\ny,s\n0,0.5\n1,2\n",
         'y,s,t\n0,0.5,"one,\ntwo, three"\n1,2,"Great" he said\n',
         'y\ts\tt\n0\t0.5\t"never closed\n1\t2\tb\n',

@@ -101,7 +101,10 @@ class Input:
         else:
             frame = read_parquet(self._path, len(scores or self._table.columns) + len(self._roles))
             numeric = [name for name, dtype in frame.dtypes.items() if dtype.kind in "biuf"]
-            names = self._score_names(scores, numeric)
+            # Arrow may show periods and the like as the integers that store them.
+            stored = zip(self._table.columns, self._table.dtypes, strict=False)
+            coded = {name for name, dtype in stored if hasattr(dtype, "ext_storage")}
+            names = self._score_names(scores, [name for name in numeric if name not in coded])
             for position in self._table.orders.keys() & map(self._table.position, names):
                 self._table.orders[position]()  # Refuses categories whose order is lost.
             arguments = self._class_arguments() | self._roles | {"scores": names, "data": frame}

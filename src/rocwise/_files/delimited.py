@@ -2,13 +2,14 @@
 
 import itertools
 import re
+from collections.abc import Iterator
 from statistics import mode
 
 import numpy as np
 import polars as pl
 
-from rocwise._arrays import Indices
-from rocwise._files.cells import DecimalMark, NumberStyle, number_text, shown_mark
+from rocwise._arrays import Bools, Indices
+from rocwise._files.cells import DecimalMark, NumberStyle, look_numeric, number_text, shown_mark
 from rocwise._files.layout import HEAD_ROWS, Grid, filled
 from rocwise._files.table import Table
 from rocwise._messages import InputError
@@ -32,10 +33,7 @@ def read_delimited(data: bytes, name: str, label: str, decimal: DecimalMark | No
     data = _with_regular_quotes(data, separator)
     counts = _first_widths(data, separator)
     if max(counts) == 1:
-        raise InputError(
-            f"{name} has one column, or none, but labels and scores need two. Separate the columns "
-            "with commas, semicolons or tabs."
-        )
+        raise InputError(f"{name} has one column. Separate labels and scores with commas or tabs.")
     n_lines, width = _count(data, b"\n") + (not data.endswith(b"\n")), max(counts)
     even = counts[0] == width and _count(data, separator) == (width - 1) * n_lines
     cells = pl.read_csv(
@@ -127,6 +125,9 @@ def _check_widths(grid: Grid, data: bytes, separator: bytes) -> None:
     rows = grid.rows.to_numpy() - 1
     widths, width = all_widths[rows], int(all_widths[grid.header_row - 1]) + grid.row_names
     needed = max((i for i, name in enumerate(grid.header, 1) if filled([name])), default=0)
+    if (widths == needed - 1).sum() > 1 and not look_numeric(grid.body[:, needed - 1]).any():
+        needed -= 1  # People who type leave out a last column of remarks.
+        grid.notes.append(f"Took {grid.header[needed]!r} as empty in the rows that end before it.")
     # Separators at the end of a row, with nothing between them, hold no data.
     last = marks.take(marks.searchsorted(starts[rows]) + width - 1, mode="clip")
     surplus = starts[rows + 1] - 1 - last
@@ -163,11 +164,15 @@ def _style(grid: Grid, separator: bytes) -> NumberStyle:
     return NumberStyle(mark or (None if separator == b";" else "point"))
 
 
+def _matches(data: bytes, code: int) -> Iterator[tuple[int, Bools]]:
+    """In blocks that fit the cache, which is five times as fast as `bytes.count`."""
+    codes = np.frombuffer(data, np.uint8)
+    return ((at, codes[at : at + _BLOCK_BYTES] == code) for at in range(0, len(data), _BLOCK_BYTES))
+
+
 def _find(data: bytes, code: int) -> Indices:
-    return np.flatnonzero(np.frombuffer(data, np.uint8) == code)
+    return np.concatenate([at + np.flatnonzero(found) for at, found in _matches(data, code)])
 
 
 def _count(data: bytes, byte: bytes) -> int:
-    """Five times as fast as `bytes.count`."""
-    blocks = np.array_split(np.frombuffer(data, np.uint8), len(data) // _BLOCK_BYTES + 1)
-    return sum(int(np.count_nonzero(block == byte[0])) for block in blocks)
+    return sum(int(np.count_nonzero(found)) for _, found in _matches(data, byte[0]))

@@ -12,7 +12,7 @@ from rocwise._messages import InputError
 # Numbers stay text, to be parsed like any other cell. Polars' own reader refuses the NaN that
 # Python writes, and cannot name a line.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
-_CONTENT = re.compile(r"[^\s\x1a]")
+_CONTENT = re.compile(r"\S")
 
 
 def read_json(text: str, name: str) -> Table:

@@ -21,7 +21,7 @@ _SUMMARY = re.compile(
     r"|gesamt)( ?\(.*\))?:?"
 )
 # A phrase, a unit or a line of decoration, as opposed to an id or a category.
-_PROSE = r"\S\s+\S|[:/%(\[]|^[#*`=-]"
+_PROSE = r"\S\s+\S|[:/%(\[]|^[#*`=-]|(?i)^(notes?|legend|end)$"
 
 
 def filled(row: Row) -> list[str]:
@@ -39,10 +39,10 @@ class Grid:
         self.header = (None, *head[top - 1][:-1]) if row_names else head[top - 1]
         self.body = cells[top:]
         self.rows = pl.int_range(top + 1, cells.height + 1, dtype=pl.UInt32, eager=True)
-        self._notes = ["Took the first cell of each row as its name."] if row_names else []
+        self.notes = ["Took the first cell of each row as its name."] if row_names else []
         self._n_skipped = 0
         if titles := [" ".join(filled(row)) for row in head[: top - 1] if filled(row)]:
-            self._notes.append(f"Took row {top} as the header, and skipped {_quote(titles)} above.")
+            self.notes.append(f"Took row {top} as the header, and skipped {_quote(titles)} above.")
 
         lone = self._rows_of_one_cell()
         last = self.body.height
@@ -56,7 +56,7 @@ class Grid:
     def table(self, style: NumberStyle) -> Table:
         pairs = zip(self.header, self.body, strict=True)
         kept = [(name or "", cells) for name, cells in pairs if filled([name]) or cells.count()]
-        facts = self.rows, self._notes, self._n_skipped, style
+        facts = self.rows, self.notes, self._n_skipped, style
         return Table([name for name, _ in kept], lambda i: kept[i][1], *facts, spells_missing=True)
 
     def _keep(self, used: pl.Series) -> None:
@@ -66,7 +66,7 @@ class Grid:
         if indices:
             lines = [" ".join(filled(row)) for row in self.body[indices].rows()]
             rows = self.rows[indices]
-            self._notes.append(f"Dropped row {listing(rows, 3)} as {kind}: {_quote(lines)}.")
+            self.notes.append(f"Dropped row {listing(rows, 3)} as {kind}: {_quote(lines)}.")
             self._n_skipped += len(indices)
             self._keep(~self.rows.is_in(rows.implode()))
 
@@ -116,7 +116,7 @@ class Grid:
             elif named and sums_up:
                 raise InputError(f"{row} may sum up the others. Delete it, or rename it if not.")
             elif named:
-                self._notes.append(f"{row} was used as data. If it is a summary, delete it.")
+                self.notes.append(f"{row} was used as data. If it is a summary, delete it.")
         for cells in [named[index] for index in found if named]:
             more = cells[: above.height].str.contains(r"(?i)\b(sub-?)?total\b")
             if more.any():

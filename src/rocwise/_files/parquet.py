@@ -56,7 +56,7 @@ class Dataset:
         with self._explained():
             scan = partial(pl.scan_parquet, glob=False, hive_partitioning=False)
             scans = [scan(part) for part in self._parts]
-            self.stored = scans[0].collect_schema().names()
+            self.stored = scans[0].collect_schema()
             for file, one in zip(files, scans, strict=False):
                 if set(one.collect_schema().names()) != set(self.stored):
                     raise InputError(f"{str(file)!r} and {str(files[0])!r} have different columns.")
@@ -76,9 +76,9 @@ class Dataset:
     def table(self) -> Table:
         with self._explained():
             ordered = _ordered_columns(pl.read_parquet_metadata(_opened(self._parts[0])))
-        names, n_rows = [*self.stored, *self.folders], sum(self._sizes)
+        names, dtypes = [*self.stored, *self.folders], self.stored.dtypes()
         orders = {i: partial(self._order, x) for i, x in enumerate(self.stored) if x in ordered}
-        return Table(names, self._load, n_unloaded=n_rows, orders=orders)
+        return Table(names, self._load, n_unloaded=sum(self._sizes), dtypes=dtypes, orders=orders)
 
     def _load(self, position: int) -> pl.Series:
         if position >= len(self.stored):

@@ -53,7 +53,7 @@ def read_table(
 
     refuse("not a workbook", sheet=sheet)
     text, notes = _as_utf8(source, name, encoding)
-    text = text.removeprefix("\ufeff".encode())
+    text = text.removeprefix("\ufeff".encode()).rstrip(b"\0\x1a")
     if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text):
         refuse("JSON", decimal=decimal)
         table = read_json(text.decode(), name)
@@ -100,10 +100,7 @@ def _as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[
     # The best comes first, but accents are not valid UTF-8 by accident.
     best = max(matches, key=lambda m: m.encoding == "utf_8" and m.multi_byte_usage, default=None)
     if best is None:
-        raise InputError(
-            f"{name} is not text, or in another known format. Save it as CSV, Excel, Parquet or "
-            "JSON Lines. If it is text, pass --encoding."
-        )
+        raise InputError(f"{name} is not text of a known kind. Save it as CSV, or pass --encoding.")
     note = f"Read the text as {best.encoding}. If names look wrong, pass --encoding."
     text = data if best.encoding == "utf_8" else str(best).encode()
     return text, [] if best.encoding.startswith("utf") else [note]

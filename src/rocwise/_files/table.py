@@ -32,8 +32,9 @@ class Table:
     #: Whether "NA" and the like may stand for a missing category.
     spells_missing: bool = False
     missing_codes: Sequence[str] = ()
-    #: The number of rows, if they are still on disk.
+    #: The number of rows and the stored columns' types, if the cells are still on disk.
     n_unloaded: int = 0
+    dtypes: Sequence[pl.DataType] = ()
     #: By position: SPSS's and Stata's names of codes, and the levels of ordered categories.
     value_labels: Mapping[int, Mapping[object, str]] = field(default_factory=dict)
     orders: Mapping[int, Callable[[], list[str]]] = field(default_factory=dict)
