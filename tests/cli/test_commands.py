@@ -203,8 +203,10 @@ def test_a_folder_of_parquet_files_on_a_local_cluster(run, data):
     assert done.returncode == 0, done.stderr
     expected = strict(run(f"{line} --method influence").out)
     for name in "estimates", "differences":
-        found, wanted = strict(done.stdout)[name], expected[name]
-        assert found == [pytest.approx(row, rel=1e-9, abs=1e-12) for row in wanted]
+        for found, wanted in zip(strict(done.stdout)[name], expected[name], strict=True):
+            numbers = {key: value for key, value in wanted.items() if isinstance(value, float)}
+            close = {key: pytest.approx(x, rel=1e-9, abs=1e-12) for key, x in numbers.items()}
+            assert found == wanted | close
 
 
 def test_without_dask_the_extra_is_named(run, data, monkeypatch):
