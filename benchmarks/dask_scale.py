@@ -21,8 +21,8 @@ import pyarrow.parquet as pq
 from scipy.special import ndtr
 
 import rocwise as rw
-from rocwise._distributed import read_parquet
-from rocwise._distributed.cluster import local_cluster
+from rocwise._dask import read_parquet
+from rocwise._dask.scheduler import local_cluster
 
 FILE_ROWS = 1_000_000
 #: How far each model's normal scores move for a positive.

@@ -7,40 +7,60 @@ from pathlib import Path
 import pytest
 
 import rocwise as rw
+from rocwise._metrics.registry import METRICS
 
 PACKAGE = Path(rw.__file__).parent
 LAYERS = [
-    "_arrays _messages _progress _threads _version",
+    "_arrays _lazy _messages _progress _threads _version",
     "_options",
     "_ranking",
-    "_metrics _sample",
-    "_files _resampling",
-    "_uncertainty",
-    "_distributed _output",
-    "_results",
-    "_analyses",
+    "_study _resampling",
+    "_files _inference",
+    "_metrics _report",
+    "_dask _results",
+    "_api _proc",
     "_cli",
 ]
 HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names.split()}
+SOURCES = {
+    path.relative_to(PACKAGE): ast.parse(path.read_text("utf-8")) for path in PACKAGE.rglob("*.py")
+}
 
 
-def imported(node):
-    """The parts of rocwise that the code imports when it runs."""
-    if isinstance(node, ast.ImportFrom) and node.module.startswith("rocwise."):
-        yield node.module.split(".")[1]
-    elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
-        for child in ast.iter_child_nodes(node):
-            yield from imported(child)
+def imported(tree):
+    """The parts of rocwise that the code imports, if only for their types."""
+    nodes = (node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom))
+    return {node.module.split(".")[1] for node in nodes if node.module.startswith("rocwise.")}
 
 
 def test_imports_run_downward():
     upward = []
-    for path in PACKAGE.rglob("*.py"):
-        part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+    for path, tree in SOURCES.items():
+        part = path.parts[0].removesuffix(".py")
         if not part.startswith("__"):
-            others = set(imported(ast.parse(path.read_text("utf-8")))) - {part}
-            upward += [(path.name, other) for other in others if HEIGHT[other] >= HEIGHT[part]]
+            upward += [(path, to) for to in imported(tree) - {part} if HEIGHT[to] >= HEIGHT[part]]
     assert upward == []
+
+
+def test_renderers_import_nothing_that_computes():
+    used = set().union(*(imported(t) for path, t in SOURCES.items() if path.parts[0] == "_report"))
+    assert used <= {"_report", *LAYERS[0].split()}
+
+
+def test_only_a_metric_knows_which_metric_it_is():
+    known = {word for kind in METRICS for word in (kind.__name__, repr(kind.name))}
+    tests = [
+        (path, ast.unparse(node))
+        for path, tree in SOURCES.items()
+        for node in ast.walk(tree)
+        if path.parts[0] != "_metrics"
+        and (
+            isinstance(node, ast.Compare)
+            or getattr(getattr(node, "func", None), "id", "") == "isinstance"
+        )
+        and known & {ast.unparse(part) for part in ast.walk(node)}
+    ]
+    assert tests == []
 
 
 @pytest.mark.parametrize("name", [name for name in rw.__all__ if name[0].islower()])

@@ -10,20 +10,20 @@ from rocwise._messages import RocwiseWarning
 from rocwise._version import __version__
 
 if TYPE_CHECKING:
-    from rocwise._analyses.areas import auc_boot, auc_delong
-    from rocwise._analyses.compare import compare
-    from rocwise._analyses.coords import coords
-    from rocwise._analyses.curve_inference import ci_auc, roc_test
-    from rocwise._analyses.cutoffs import cutoffs
-    from rocwise._analyses.diagnostic_tests import diagnostic_tests
-    from rocwise._analyses.roc import auc, roc
-    from rocwise._analyses.simulate import create_sim_samples
-    from rocwise._results.areas import AucBoot, AucDelong
+    from rocwise._api.auc_boot import auc_boot, auc_delong
+    from rocwise._api.compare import compare
+    from rocwise._api.cutoffs import cutoffs
+    from rocwise._api.simulate import create_sim_samples
+    from rocwise._proc.area_results import AucInterval, RocTest
+    from rocwise._proc.area_tests import ci_auc, roc_test
+    from rocwise._proc.coords import coords
+    from rocwise._proc.curve import RocCurve
+    from rocwise._proc.diagnostic_tests import diagnostic_tests
+    from rocwise._proc.roc import auc, roc
+    from rocwise._proc.two_by_two import DiagnosticTests
+    from rocwise._results.auc_boot import AucBoot, AucDelong
     from rocwise._results.comparison import Comparison
-    from rocwise._results.curve import RocCurve
-    from rocwise._results.curve_inference import AucInterval, RocTest
     from rocwise._results.cutoffs import Cutoffs
-    from rocwise._results.two_by_two import DiagnosticTests
 
 __all__ = [
     "AucBoot",
@@ -50,20 +50,20 @@ __all__ = [
 ]
 
 _HOMES = {
-    "_analyses.areas": ["auc_boot", "auc_delong"],
-    "_analyses.compare": ["compare"],
-    "_analyses.coords": ["coords"],
-    "_analyses.curve_inference": ["ci_auc", "roc_test"],
-    "_analyses.cutoffs": ["cutoffs"],
-    "_analyses.diagnostic_tests": ["diagnostic_tests"],
-    "_analyses.roc": ["auc", "roc"],
-    "_analyses.simulate": ["create_sim_samples"],
-    "_results.areas": ["AucBoot", "AucDelong"],
+    "_api.auc_boot": ["auc_boot", "auc_delong"],
+    "_api.compare": ["compare"],
+    "_proc.coords": ["coords"],
+    "_proc.area_tests": ["ci_auc", "roc_test"],
+    "_api.cutoffs": ["cutoffs"],
+    "_proc.diagnostic_tests": ["diagnostic_tests"],
+    "_proc.roc": ["auc", "roc"],
+    "_api.simulate": ["create_sim_samples"],
+    "_results.auc_boot": ["AucBoot", "AucDelong"],
     "_results.comparison": ["Comparison"],
-    "_results.curve": ["RocCurve"],
-    "_results.curve_inference": ["AucInterval", "RocTest"],
+    "_proc.curve": ["RocCurve"],
+    "_proc.area_results": ["AucInterval", "RocTest"],
     "_results.cutoffs": ["Cutoffs"],
-    "_results.two_by_two": ["DiagnosticTests"],
+    "_proc.two_by_two": ["DiagnosticTests"],
 }
 
 if not TYPE_CHECKING:

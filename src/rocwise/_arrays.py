@@ -1,6 +1,8 @@
-"""Names for the kinds of array that pass between modules."""
+"""The kinds of array that pass between modules."""
 
-from typing import Any
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,3 +11,61 @@ Array = NDArray[Any]
 Bools = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
+#: The lower and the upper limits.
+Limits = tuple[Floats, Floats]
+
+#: Up to this many runs, a loop over them is faster than an array as long as all of them.
+_FEW_RUNS = 4
+
+
+Given = ParamSpec("Given")
+Outcome = TypeVar("Outcome")
+
+
+def quietly(function: Callable[Given, Outcome]) -> Callable[Given, Outcome]:
+    """Let NaN and infinity arise without NumPy's warnings, in whichever thread it is called."""
+
+    @functools.wraps(function)
+    def quiet(*arguments: Given.args, **options: Given.kwargs) -> Outcome:
+        with np.errstate(all="ignore"):
+            return function(*arguments, **options)
+
+    return quiet
+
+
+class Runs:
+    """Consecutive stretches of an array's last axis, such as each segment's rows."""
+
+    def __init__(self, lengths: Indices) -> None:
+        self.lengths = lengths
+        self.ends = lengths.cumsum()
+        self.starts = self.ends - lengths
+
+    def __len__(self) -> int:
+        return self.lengths.size
+
+    def slices(self) -> Iterator[slice]:
+        return map(slice, self.starts.tolist(), self.ends.tolist())
+
+    def sums(self, values: Array) -> Floats:
+        sums = np.zeros((*values.shape[:-1], len(self)))
+        if len(self) > _FEW_RUNS:
+            filled = self.lengths > 0
+            sums[..., filled] = np.add.reduceat(values, self.starts[filled], -1, np.float64)
+            return sums
+        flags = values.ndim == 1 and values.dtype == bool
+        for place, run in enumerate(self.slices()):
+            sums[..., place] = np.count_nonzero(values[run]) if flags else values[..., run].sum(-1)
+        return sums
+
+    def spread(self, of_runs: Array) -> Array:
+        """Each run's value at all its places. That of a lone run is left to broadcast."""
+        return of_runs if len(self) == 1 else of_runs.repeat(self.lengths, axis=-1)
+
+    def update(self, values: Floats, operation: np.ufunc, of_runs: Floats) -> None:
+        """Combine each run of `values` with its own operand, in place."""
+        if len(self) > _FEW_RUNS:
+            operation(values, self.spread(of_runs), out=values)
+            return
+        for place, run in enumerate(self.slices()):
+            operation(values[..., run], of_runs[..., place, None], out=values[..., run])

@@ -9,12 +9,12 @@ from typing import Any, Literal, get_args
 
 from rocwise._messages import InputError, InputTypeError, arg, listing
 
-MetricName = Literal["roc_auc", "pr_auc", "average_precision", "partial_auc"]
 Alternative = Literal["two-sided", "less", "greater"]
 Focus = Literal["specificity", "sensitivity"]
 Missing = Literal["drop", "raise", "worst", "best"]
 BestMethod = Literal["youden", "closest-topleft"]
 ProportionMethod = Literal["exact", "wilson", "jeffreys"]
+BandKind = Literal["pointwise", "simultaneous"]
 Method = Literal["auto", "influence", "bootstrap"]
 Interval = Literal["auto", "score", "wald", "logit", "percentile", "bca"]
 #: The intervals that only the bootstrap can give.
@@ -38,9 +38,13 @@ def check_flag(name: str, value: object) -> bool:
 def check_number(name: str, value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise InputTypeError(f"{arg(name)} is {value!r}. Pass a number.")
-    if math.isnan(value):
+    try:
+        number = float(value)
+    except OverflowError:
+        raise InputError(f"{arg(name)} is too large. Pass a number below 1e308.") from None
+    if math.isnan(number):
         raise InputError(f"{arg(name)} is NaN. Pass a number.")
-    return float(value)
+    return number
 
 
 def check_fraction(name: str, value: object, *, closed: bool = False) -> float:

@@ -210,7 +210,7 @@ def test_a_folder_of_parquet_files_on_a_local_cluster(run, data):
 
 
 def test_without_dask_the_extra_is_named(run, data, monkeypatch):
-    monkeypatch.delitem(sys.modules, "rocwise._distributed", raising=False)
+    monkeypatch.delitem(sys.modules, "rocwise._dask", raising=False)
     monkeypatch.setitem(sys.modules, "distributed", None)
     status, _, err = run(f"compare {FILE} --scheduler local")
     assert status == 2

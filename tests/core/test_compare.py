@@ -57,11 +57,13 @@ def test_score_limits_solve_their_equation():
     auc, counts = row["estimate"], np.where(Y, Y.sum(), (~Y).sum())
     deviations = brute.influence("roc_auc", Y, SCORES["m1"], np.ones(200))
     deviations *= np.sqrt(counts / (counts - 1))
-    df = 2 * np.sum(deviations**2) ** 2 / np.sum(deviations**4)
-    for t in row["lower"], row["upper"]:
-        variance = row["std_error"] ** 2 * (t * (1 - t) / (auc * (1 - auc))) ** 1.6
-        variance += 0.015 * (1 / Y.sum() ** 2 + 1 / (~Y).sum() ** 2)
-        assert abs(auc - t) / variance**0.5 == pytest.approx(stats.t.ppf(0.975, df), rel=1e-6)
+    parts = np.array([np.sum(deviations[rows] ** 2) for rows in (Y, ~Y)])
+    df = parts.sum() ** 2 / np.sum(parts**2 / [Y.sum() - 1, (~Y).sum() - 1])
+    for limit, allowance in (row["lower"], auc), (row["upper"], 1 - auc):
+        reach = np.sqrt((limit - auc) ** 2 - (allowance / (Y.sum() + 1)) ** 2)
+        true = auc + np.sign(limit - auc) * reach
+        variance = row["std_error"] ** 2 * true * (1 - true) / (auc * (1 - auc))
+        assert reach / variance**0.5 == pytest.approx(stats.t.ppf(0.975, df), rel=1e-6)
 
 
 @pytest.mark.filterwarnings("ignore::rocwise.RocwiseWarning")

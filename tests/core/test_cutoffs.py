@@ -1,3 +1,5 @@
+import itertools
+
 import brute
 import numpy as np
 import pandas as pd
@@ -18,22 +20,36 @@ def lines(*arguments, **options):
     return {row[0]: row[1:] for row in table.select("measure", "estimate", "lower", "upper").rows()}
 
 
-def choose(w, rule):
-    """The (true, false) positive rates of a rule, by looking at every vertex."""
+def rates(w, threshold):
+    called = threshold <= S
+    return np.array([np.average(called[rows], weights=w[rows]) for rows in (Y, ~Y)])
+
+
+def interpolated(w, rule):
+    """The other measure at exactly the required one, by looking at every vertex."""
     fpr, tpr = (brute.vertices(Y, S, w) / [w[~Y].sum(), w[Y].sum()]).T
     if "specificity" in rule:
-        x = 1 - rule["specificity"]
-        i = np.flatnonzero(fpr <= x + 1e-12)[-1]
-        return np.interp(x, fpr[i : i + 2], tpr[i : i + 2]), x
+        i = np.flatnonzero(fpr <= 1 - rule["specificity"] + 1e-12)[-1]
+        return np.interp(1 - rule["specificity"], fpr[i : i + 2], tpr[i : i + 2])
+    i = np.flatnonzero(tpr >= rule["sensitivity"] - 1e-12)[0]
+    return 1 - np.interp(rule["sensitivity"], tpr[i - 1 : i + 1], fpr[i - 1 : i + 1])
+
+
+def choose(w, rule):
+    """The least score that a rule calls positive, by trying every one."""
+    thresholds = np.append(np.inf, np.unique(S[Y])[::-1])
+    tpr, fpr = np.transpose([rates(w, threshold) for threshold in thresholds])
+    if "specificity" in rule:
+        return thresholds[np.flatnonzero(fpr <= 1 - rule["specificity"] + 1e-12)[-1]]
     if "sensitivity" in rule:
-        y = rule["sensitivity"]
-        i = np.flatnonzero(tpr >= y - 1e-12)[0]
-        return y, np.interp(y, tpr[i - 1 : i + 1], fpr[i - 1 : i + 1])
+        return thresholds[np.flatnonzero(tpr >= rule["sensitivity"] - 1e-12)[0]]
+    # A corner runs on through the positives below it, unless a negative lies with or between them.
+    between = [((a >= S) & (b <= S) & ~Y).any() for a, b in itertools.pairwise(thresholds)]
+    corners = np.append(between, True) | np.isinf(thresholds)
     cost, prevalence = rule.get("best_weights", (1, 0.5))
     power = 2 if "best_method" in rule else 1
     loss = (1 - tpr) ** power + (1 - prevalence) / (cost * prevalence) * fpr**power
-    best = loss.round(12).argmin()
-    return tpr[best], fpr[best]
+    return thresholds[corners][loss[corners].round(12).argmin()]
 
 
 @pytest.mark.filterwarnings("ignore:.*be missed")
@@ -50,27 +66,40 @@ def choose(w, rule):
         {"sensitivity": 0.97},
     ],
 )
-def test_the_cut_off_is_chosen_again_in_every_resample(rule, design):
+def test_a_chosen_cut_off_is_its_table_less_the_resamples_optimism(rule, design):
     found = lines(Y, S, boot_n=64, seed=3, **rule, **design)
     w = design.get("weights", np.ones(90))
-    counts = brute.drawn_counts(Y, 3, stratified=False, cluster=design.get("cluster"))
-    tpr, fpr = np.array([choose(v, rule) for v in [w, *(counts.T * w)]]).T
-    for name, values in {"sensitivity": tpr, "specificity": 1 - fpr, "youden_j": tpr - fpr}.items():
-        assert found[name][0] == pytest.approx(values[0])
-        assert found[name][1] < found[name][2]
-        if name not in rule:
-            lower, upper = np.quantile(values[1:], [0.025, 0.975])
-            if name == "youden_j" and not set(rule) & set(MEASURES):
-                lower = min(lower, found["youden_j_corrected"][1])
-            assert found[name][1:] == pytest.approx((lower, upper))
-    called = found["threshold"][0] <= S
-    table = [(called & Y).sum(), (called & ~Y).sum(), (~called & Y).sum(), (~called & ~Y).sum()]
-    assert [found[name][0] for name in ("tp", "fp", "fn", "tn")] == table
-    for name in {"sensitivity", "specificity"} & set(rule):
-        assert found[f"{name}_at_threshold"][0] >= rule[name] - 1e-12
+    resamples = brute.drawn_counts(Y, 3, stratified=False, cluster=design.get("cluster")).T * w
+    tpr, fpr = rates(w, choose(w, rule))
+    chosen = [choose(v, rule) for v in resamples]
+    excess = [rates(v, t) - rates(w, t) for v, t in zip(resamples, chosen, strict=True)]
+    less_tpr, less_fpr = ([tpr, fpr] - np.mean(excess, axis=0)).clip(0, 1)
+    expected = {
+        "sensitivity": tpr,
+        "specificity": 1 - fpr,
+        "sensitivity_corrected": less_tpr,
+        "specificity_corrected": 1 - less_fpr,
+        "youden_j_corrected": less_tpr - less_fpr,
+    }
+    assert {name: found[name][0] for name in expected} == pytest.approx(expected)
+
+    fixed = lines(Y, S, threshold=found["threshold"][0], **design)
+    for name in fixed.keys() - {"threshold"}:
+        assert found[name][0] == fixed[name][0]
+    for name in [*MEASURES, "youden_j"]:
+        assert found[name][1] <= fixed[name][1] < fixed[name][2] <= found[name][2]
+    if not design:
+        m = Y.sum()
+        lower = stats.beta.ppf(0.025, min(tpr, less_tpr) * m, (1 - min(tpr, less_tpr)) * m + 1)
+        assert found["sensitivity"][1] == pytest.approx(lower)
+    for required in {"sensitivity", "specificity"} & set(rule):
+        assert found[required][0] == found[f"{required}_at_threshold"][0] >= rule[required] - 1e-12
+        (other,) = {"sensitivity", "specificity"} - {required}
+        limits = np.quantile([interpolated(v, rule) for v in resamples], [0.025, 0.975])
+        assert found[f"{other}_interpolated"] == pytest.approx((interpolated(w, rule), *limits))
 
 
-@pytest.mark.filterwarnings("ignore:.*equally good")
+@pytest.mark.filterwarnings("ignore:.*(equally good|below chance)")
 def test_optimism_of_pure_noise_is_most_of_the_apparent_index():
     rng = np.random.default_rng(1)
     y = np.arange(101) < 40
@@ -106,20 +135,23 @@ def test_a_fixed_threshold_with_clusters_and_weights():
     rows = np.tile(np.arange(90), 4)
     copied = lines(Y[rows], S[rows], threshold=0.5, cluster=CLUSTER[rows], weights=WEIGHTS[rows])
     for name in MEASURES:
-        assert alone[name] == pytest.approx(plain[name], rel=0.02)
+        # Clusters of one row differ from plain rows only by Student's t, on their class's count.
+        assert alone[name] == pytest.approx(plain[name], rel=0.03)
         assert copied[name] == pytest.approx(base[name])
     share = np.average(S[Y] >= 0.5, weights=WEIGHTS[Y])
     sums = np.bincount(CLUSTER[Y], WEIGHTS[Y] * ((S[Y] >= 0.5) - share)) / WEIGHTS[Y].sum()
     g = len(set(CLUSTER))
     size = share * (1 - share) / (sums @ sums * g / (g - 1))
-    size *= (stats.norm.ppf(0.975) / stats.t.ppf(0.975, g - 1)) ** 2
+    size *= (stats.norm.ppf(0.975) / stats.t.ppf(0.975, len(set(CLUSTER[Y])) - 1)) ** 2
     lower = stats.beta.ppf(0.025, share * size, (1 - share) * size + 1)
     assert base["sensitivity"][:2] == pytest.approx((share, lower))
 
 
-def test_single_precision_scores_meet_the_threshold_as_they_are():
-    scores = np.float32([0.7, 0.1, 0.7, 0.9])  # 0.7 rounds down in single precision
-    assert lines([0, 0, 1, 1], scores, threshold=0.7)["tp"][0] == 1
+@pytest.mark.parametrize("options", [{}, {"missing": "worst"}])
+def test_single_precision_scores_meet_a_threshold_as_numpy_compares_them(options):
+    y, scores = [0, 0, 1, 1, 0], np.float32([0.7, 0.1, 0.7, 0.9, np.nan if options else 0])
+    assert lines(y, scores, threshold=0.7, **options)["tp"][0] == 2  # though it rounds down
+    assert rw.coords(rw.roc(y, scores), [0.7])["tp"].item() == 2
 
 
 @pytest.mark.filterwarnings("ignore:.*(resamples|be missed)")
@@ -156,9 +188,10 @@ def test_subgroups_and_compare():
 def test_a_requirement_beyond_the_data_has_no_lower_limit(required, other):
     with pytest.warns(rw.RocwiseWarning, match="lets only 0 of these rows be missed"):
         found = lines(Y, S, seed=1, **{required: 1.0})
-    point = choose(np.ones(90), {required: 1.0})
-    assert (found["sensitivity"][0], 1 - found["specificity"][0]) == pytest.approx(point)
-    assert found[other][1] == 0
+    assert found[f"{other}_interpolated"][:2] == (
+        pytest.approx(interpolated(np.ones(90), {required: 1})),
+        0,
+    )
 
 
 def test_an_empty_cell_leaves_restated_predictive_values_their_limits():

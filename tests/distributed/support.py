@@ -1,7 +1,6 @@
 """Test data, and the check that a Dask data frame gives what its rows give in memory."""
 
 import warnings
-from dataclasses import astuple
 from itertools import pairwise
 
 import dask
@@ -64,8 +63,8 @@ def assert_same(table, frame=None, **options):
         )
     assert found._cohort == expected._cohort
     assert found.warnings == expected.warnings
-    sizes = [[n or 0 for n in astuple(result._findings[0].size)] for result in (found, expected)]
-    assert sizes[0] == pytest.approx(sizes[1], rel=1e-9)
+    mine, theirs = (result._analysis.overall[0].sizes for result in (found, expected))
+    assert mine.classes.effective == pytest.approx(theirs.classes.effective, rel=1e-9)
     return found, expected
 
 

@@ -15,7 +15,8 @@ from polars.testing import assert_frame_equal
 
 import rocwise as rw
 from rocwise import _progress
-from rocwise._distributed import cluster, connect, read_parquet, running
+from rocwise._dask import connect, read_parquet, running
+from rocwise._dask import scheduler as starting
 
 from .support import EVERY_METRIC, assert_same, compare, predictions, split
 
@@ -27,8 +28,8 @@ single_machine_on_purpose = pytest.mark.filterwarnings("ignore:Running on a sing
 @pytest.fixture(scope="module")
 def client():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(cluster, "CPU_COUNT", 2)
-        patch.setattr(cluster, "MEMORY_LIMIT", 10**10)
+        patch.setattr(starting, "CPU_COUNT", 2)
+        patch.setattr(starting, "MEMORY_LIMIT", 10**10)
         with connect("local") as client:
             yield client
             folder = Path(dask.config.get("temporary-directory"))
@@ -54,7 +55,7 @@ def test_ctrl_c_is_left_to_the_command(client):
     started = []
 
     def start():
-        with cluster._interrupts_held():
+        with starting._interrupts_held():
             signal.raise_signal(signal.SIGINT)
             started.append(True)
 
@@ -102,7 +103,7 @@ def test_a_common_score_and_a_huge_cluster_do_not_pile_up(client):
     for task in stream.data:
         if "p2pshuffle" in str(task["key"]):
             shuffles.setdefault(task["key"][0], []).append(task["nbytes"])
-    assert len(shuffles) == 3
+    assert len(shuffles) == 4
     for received in shuffles.values():
         assert len(received) >= 6
         assert max(received) < 2 * np.mean(received)
@@ -230,7 +231,7 @@ def test_joining_by_address(client):
 
 
 def test_unreachable_scheduler(monkeypatch):
-    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(starting, "_CONNECT_SECONDS", 0.2)
     with socket.socket() as listener:
         listener.bind(("127.0.0.1", 0))
         closed = f"127.0.0.1:{listener.getsockname()[1]}"

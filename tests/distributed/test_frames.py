@@ -57,7 +57,7 @@ def test_options(options):
 
 def test_negatives_that_each_stand_for_many():
     found, _ = assert_same(TABLE.assign(w=TABLE.w * np.where(TABLE.y, 1, 200)), weights="w")
-    assert found._findings[0].evidence[1].shadowed is not None
+    assert "stand for many" in found.warnings[-1]
 
 
 def test_one_row_a_block():
@@ -173,7 +173,7 @@ def test_names():
 def test_curves_are_thinned_like_those_in_memory():
     table = predictions(40_000)
     found, expected = assert_same(table, block_rows=10_000, scores=["a", "sparse"])
-    for (mine,), (theirs,) in zip(found._source.traces, expected._source.traces, strict=True):
+    for (mine,), (theirs,) in zip(found._analysis.traces, expected._analysis.traces, strict=True):
         assert set(zip(*theirs, strict=True)) <= set(zip(*mine, strict=True))
         # Each of up to five slices keeps its own two ends.
         assert mine.fpr.size <= theirs.fpr.size + 10
@@ -247,6 +247,6 @@ def test_refusals():
 
 
 def test_without_dask_the_error_names_the_extra():
-    code = "import sys; sys.modules['dask'] = None; import rocwise._distributed"
+    code = "import sys; sys.modules['dask'] = None; import rocwise._dask"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "rocwise[dask]" in done.stderr.splitlines()[-1]

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from rocwise._distributed import parquet, read_parquet
+from rocwise._dask import parquet, read_parquet
 from rocwise._files import read_table
 
 from .support import assert_same, predictions

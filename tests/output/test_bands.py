@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 from scipy.special import ndtr, ndtri
 
+from rocwise._inference.bands import affordable, pr_bands, roc_bands
+from rocwise._inference.resamples import Resampling
 from rocwise._resampling.draws import Bootstrap
 from rocwise._resampling.engine import resample
-from rocwise._sample.sample import Sample, Score
-from rocwise._uncertainty.bands import affordable, pr_bands, roc_bands
-from rocwise._uncertainty.ranked import Ranked, Resampling
+from rocwise._study.score import Score
+from rocwise._study.study import Study
 
 LEVEL = 0.9
 Z = NormalDist().inv_cdf(0.95)
@@ -20,7 +21,7 @@ HOW = Resampling(64, False, 4, 1)
 
 def sample_of(negatives, positives, **design):
     score = Score("m", np.concatenate([negatives, positives]))
-    return Sample(negatives.size, positives.size, (score,), **design)
+    return Study(np.array([[negatives.size, positives.size]]), (score,), **design)
 
 
 @pytest.fixture(params=["plain", "weighted", "clustered"])
@@ -40,7 +41,7 @@ def curves(sample):
     draws = Bootstrap((int(units.max()) + 1,), HOW.seed)
     counts = resample(draws, lambda block: block.astype(float), HOW.boot_n, 1)[units].T
     weights = np.ones(len(sample)) if sample.weights is None else sample.weights
-    y = np.arange(len(sample)) >= sample.n_negative
+    y = sample.labels
     return [brute.vertices(y, sample.scores[0].values, weights * c).T for c in (1, *counts)]
 
 
@@ -57,10 +58,10 @@ def wilson(rate, n):
 
 
 def test_pointwise_roc_band(sample):
-    (band,) = roc_bands(Ranked(sample, 1), HOW, LEVEL, simultaneous=False)
+    (band,) = roc_bands(sample, HOW, LEVEL, simultaneous=False)
     # Nudged to the right, since a rate that falls on a vertical step takes its top.
     observed, *drawn = (np.interp(band.x + 1e-12, f / f[-1], t / t[-1]) for f, t in curves(sample))
-    n, m = (effective(sample, rows) for rows in sample.classes)
+    n, m = (effective(sample, rows) for rows in sample.classes.slices())
     lower, upper = np.quantile(drawn, [0.05, 0.95], axis=0)
     least, most = wilson(observed, m)
     lower = np.where((1 - band.x) ** n > 0.05, 0, np.minimum(lower, least))
@@ -69,8 +70,7 @@ def test_pointwise_roc_band(sample):
 
 
 def test_simultaneous_band_holds_whole_resamples(sample):
-    ranked = Ranked(sample, 1)
-    (narrow,), (wide,) = (roc_bands(ranked, HOW, LEVEL, both) for both in (False, True))
+    (narrow,), (wide,) = (roc_bands(sample, HOW, LEVEL, both) for both in (False, True))
     drawn = np.array([np.interp(wide.x + 1e-12, f / f[-1], t / t[-1]) for f, t in curves(sample)])
     inside = [
         ((band.lower - 1e-9 <= drawn[1:]) & (drawn[1:] <= band.upper + 1e-9)).all(axis=1).mean()
@@ -83,13 +83,13 @@ def test_simultaneous_band_holds_whole_resamples(sample):
 
 @pytest.mark.parametrize("prevalence", [None, 0.05])
 def test_precision_band(sample, prevalence):
-    (band,) = pr_bands(Ranked(sample, 1), HOW, LEVEL, prevalence)
+    (band,) = pr_bands(sample, HOW, LEVEL, prevalence)
     fpr, odds = [], []
     for f, t in curves(sample):
         fpr.append(np.interp(band.x - 1e-12, t / t[-1], f / f[-1]))
         odds.append([prevalence / (1 - prevalence) if prevalence else t[-1] / f[-1]])
     fpr, odds = np.array(fpr), np.array(odds)
-    n, m = (effective(sample, rows) for rows in sample.classes)
+    n, m = (effective(sample, rows) for rows in sample.classes.slices())
     worst, best = np.where(band.x**m > 0.05, 1, fpr), np.where((1 - band.x) ** m > 0.05, 0, fpr)
     most, least = (1 / (1 + limit / band.x / odds[0]) for limit in wilson(fpr[0], n))
     lower = np.quantile(1 / (1 + worst / band.x / odds)[1:], 0.05, axis=0)
@@ -102,14 +102,14 @@ def test_coverage_of_a_binormal_curve():
     rng, covered = np.random.default_rng(1), {"pointwise": [], "simultaneous": [], "pr": []}
     for seed in range(100):
         m = rng.binomial(300, 0.3)
-        ranked = Ranked(sample_of(rng.normal(size=300 - m), rng.normal(1.2, size=m)), 1)
+        study = sample_of(rng.normal(size=300 - m), rng.normal(1.2, size=m))
         how = Resampling(128, False, seed, 1)
         for kind, hits in covered.items():
             if kind == "pr":
-                ((x, lower, upper),) = pr_bands(ranked, how, LEVEL, None)
+                ((x, lower, upper),) = pr_bands(study, how, LEVEL, None)
                 truth = 0.3 * x / (0.3 * x + 0.7 * ndtr(ndtri(x) - 1.2))
             else:
-                ((x, lower, upper),) = roc_bands(ranked, how, LEVEL, kind == "simultaneous")
+                ((x, lower, upper),) = roc_bands(study, how, LEVEL, kind == "simultaneous")
                 truth = ndtr(1.2 + ndtri(x))
             hits.append((lower <= truth) & (truth <= upper))
     # With 100 data sets, a coverage of 0.9 has a standard error of 0.03.
@@ -124,5 +124,5 @@ def test_coverage_of_a_binormal_curve():
     [(100, 1000, 1000), (100, 50_000, 2000), (10**7, 1000, 128), (10**7, 50, 50)],
 )
 def test_large_data_get_fewer_resamples(rows, asked, used):
-    sample = Sample(rows // 2, rows // 2, (Score("m", np.empty(0)),))
+    sample = Study(np.full((1, 2), rows // 2), (Score("m", np.empty(0)),))
     assert affordable(sample, HOW._replace(boot_n=asked)).boot_n == used

@@ -12,8 +12,8 @@ import pytest
 from selenium import webdriver
 
 import rocwise as rw
-from rocwise._output import report, word
-from rocwise._output.summary import Table
+from rocwise._report import report, word
+from rocwise._report.document import Table
 
 
 @pytest.fixture(scope="module")
@@ -33,13 +33,11 @@ def test_the_page_has_what_a_reviewer_asks_for(folder, oddly_named):
         f"rocwise {rw.__version__}",
         "Paired differences",
         "Subgroups",
-        "with their 2x2 tables",
-        "Cut-offs were chosen to maximise Youden's J",
-        "seed 7",
         "Figure 1. ROC curves.",
     ):
         assert words in page
     assert page.count(oddly_named.warnings[0]) == 1
+    assert "ut-off" not in page
 
 
 def test_word_says_what_the_page_says(folder):
@@ -58,16 +56,20 @@ def test_word_says_what_the_page_says(folder):
     assert all(sum(c.width for c in table.columns) < room * 1.002 for table in paper.tables)
 
 
+def built_from(result):
+    return report.build(result._document(), result._pictures(), "svg")
+
+
 def test_cut_offs_that_were_asked_for_are_the_only_ones(data):
     result = rw.compare(data[0], data[1]["m1"], metrics="roc_auc", threshold=0.5, boot_n=64)
-    built = report.build(result, "svg")
+    built = built_from(result)
     assert built.methods == result.methods
     assert "Cut-offs were fixed beforehand" in built.methods
     assert "at each threshold" in built.figures[1].caption
 
 
 def test_folds_have_no_cut_off_band_or_difference_plot(data):
-    built = report.build(rw.compare(*data, metrics="roc_auc", fold=np.arange(120) % 3), "svg")
+    built = built_from(rw.compare(*data, metrics="roc_auc", fold=np.arange(120) % 3))
     assert "Cut-off" not in built.methods
     assert [figure.caption for figure in built.figures] == [
         "Figure 1. ROC curves. Thin lines are the folds, and thick lines their means."
@@ -82,7 +84,6 @@ def test_a_million_rows_make_a_small_report(tmp_path):
     page = (tmp_path / "report.html").read_text("utf-8")
     assert len(page) < 1_000_000
     assert "from 128 bootstrap resamples" in page
-    assert "128 unstratified resamples" in page
 
 
 def test_a_long_table_in_word():

@@ -11,7 +11,7 @@ import matplotlib.pyplot as plt
 import pytest
 
 import rocwise as rw
-from rocwise._output.save import check_destination
+from rocwise._report.save import check_destination
 
 STARTS = {
     ".html": b"<!DOCTYPE html>",

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scipy.integrate import trapezoid
 
-from rocwise._metrics.trace import RESOLUTION, join, precision_recall, trace
-from rocwise._ranking.ranking import Steps, rank
+from rocwise._ranking.ranking import rank
+from rocwise._ranking.trace import RESOLUTION, join, precision_recall, trace
 
 
 def steps_of(y, scores, weights=None):
@@ -55,6 +55,6 @@ def test_slices_join_to_the_whole_curve(data):
     y, scores = data
     steps = steps_of(y, scores["m1"])
     slices = slice(0, 5), slice(5, 5), slice(5, None)
-    pieces = [trace(Steps(*(part[some] for part in steps[:4]), *steps[4:]), 0.4) for some in slices]
+    pieces = [trace(steps.part(some), 0.4) for some in slices]
     whole = join([trace(steps, 0.4)])
     assert set(zip(*join(pieces), strict=True)) == set(zip(*whole, strict=True))

@@ -39,4 +39,6 @@ def test_a_required_sensitivity_or_specificity(case):
     data = sample(case["sample"])
     result = quietly(rw.cutoffs, data["labels"], data["b"], boot_n=20, seed=1, **case["options"])
     estimates = dict(result.estimates.select("measure", "estimate").iter_rows())
-    assert {name: estimates[name] for name in case["expected"]} == close_to(case["expected"])
+    (other,) = {"sensitivity", "specificity"} - {case["given"]}
+    assert estimates[f"{other}_interpolated"] == close_to(case["expected"][other])
+    assert estimates[case["given"]] >= case["expected"][case["given"]] - 1e-12

@@ -22,7 +22,7 @@ from rocwise._cli.options import (
     Uncertainty,
 )
 from rocwise._messages import InputError, spelling_arguments
-from rocwise._options import MetricName, Missing, ProportionMethod
+from rocwise._options import Missing, ProportionMethod
 
 app = App(
     name="rocwise",
@@ -45,7 +45,7 @@ Source = Annotated[
         "Parquet files; or - for standard input.",
     ),
 ]
-Metrics = Annotated[tuple[MetricName, ...], Several, Parameter(group="Metrics")]
+Metrics = Annotated[tuple[str, ...], Several, Parameter(group="Metrics")]
 
 _DEMO = Path(rocwise.__file__).with_name("_data") / "breast_cancer.csv"
 _FILE, _CLASSES, _MODELS, _AREAS = File(), Classes(), Models(), Areas()
@@ -162,7 +162,7 @@ def gate(
     columns: Columns,
     missing: Annotated[Missing, Parameter(group="Columns")] = "raise",
     classes: Classes = _CLASSES,
-    metrics: Annotated[tuple[MetricName, ...] | None, Several, Parameter(group="Metrics")] = None,
+    metrics: Annotated[tuple[str, ...] | None, Several, Parameter(group="Metrics")] = None,
     areas: Areas = _AREAS,
     uncertainty: Uncertainty = _UNCERTAINTY,
     reading: File = _FILE,
@@ -255,7 +255,7 @@ def demo(*, write_data: Path | None = None, output: Output = _OUTPUT) -> None:
         Only copy the data to this CSV file.
     """
     if write_data:
-        from rocwise._output.save import check_destination, write_whole
+        from rocwise._report.save import check_destination, write_whole
 
         if write_data.suffix.lower() != ".csv":
             raise InputError(f"--write-data is {str(write_data)!r}. Pass a name that ends in .csv.")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rocwise._cli.options import Output
-from rocwise._output.summary import printable
+from rocwise._report.document import printable
 
 if TYPE_CHECKING:
     from rocwise._results.base import Result
@@ -43,7 +43,7 @@ def check_outputs(output: Output, file: str | None = None) -> None:
     """Before any work is done."""
     if output.output:
         from rocwise._files import parquet_files
-        from rocwise._output.save import check_destination
+        from rocwise._report.save import check_destination
 
         inputs = (
             []
@@ -58,7 +58,7 @@ def deliver(
     result: "Result", output: Output, origin: tuple[str, ...] = (), verdict: Verdict | None = None
 ) -> None:
     """Save the files, and then print. A gate's `verdict` leads the JSON, and is all of the text."""
-    from rocwise._output import data, text
+    from rocwise._report import data, text
 
     cohort = getattr(result, "_cohort", None)
     notes = cohort.origin if cohort else ()
@@ -78,4 +78,4 @@ def deliver(
     elif verdict:
         write(printable(" ".join([verdict["sentence"], *notes])) + "\n")
     else:
-        write(text.render(result._summary()) + "\n")
+        write(text.render(result._document()) + "\n")

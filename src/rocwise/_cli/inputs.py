@@ -18,8 +18,8 @@ from rocwise._files import parquet_files, read_table
 from rocwise._messages import InputError, listing
 from rocwise._options import FROM_REPLICATES
 from rocwise._results.base import CohortResult
-from rocwise._sample.cohort import Dropped
-from rocwise._sample.labels import loosely
+from rocwise._study.cohort import Dropped
+from rocwise._study.labels import loosely
 
 R = TypeVar("R", bound=CohortResult)
 
@@ -87,7 +87,7 @@ class Input:
             yield self.in_memory(scores)
             return
         try:
-            from rocwise._distributed import connect, read_parquet
+            from rocwise._dask import connect, read_parquet
         except ImportError as error:
             raise InputError(str(error)) from None
         resampling = areas.method == "bootstrap" or areas.interval in FROM_REPLICATES

@@ -17,7 +17,7 @@ from rocwise._files.cells import (
     whole_numbers,
 )
 from rocwise._messages import InputError, listing
-from rocwise._sample.labels import loosely, plain_positive
+from rocwise._study.labels import loosely, plain_positive
 
 _LIMIT = r"^([<>]=?|[≤≥]) ?([^\pL ]*\d.*)"
 

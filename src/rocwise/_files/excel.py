@@ -12,7 +12,7 @@ from rocwise._files.cells import NumberStyle, look_numeric
 from rocwise._files.layout import HEAD_ROWS, Grid
 from rocwise._files.table import Table
 from rocwise._messages import InputError, listing
-from rocwise._sample.labels import loosely
+from rocwise._study.labels import loosely
 
 # A zip archive, and the container of xls and of encrypted workbooks.
 WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

@@ -9,7 +9,7 @@ import polars as pl
 from rocwise._files.cells import NumberStyle, look_numeric, to_numbers
 from rocwise._files.table import Table
 from rocwise._messages import InputError, listing
-from rocwise._sample.labels import loosely
+from rocwise._study.labels import loosely
 
 Row = Sequence[str | None]
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from rocwise._files import cells as _cells
 from rocwise._messages import InputError, listing
-from rocwise._sample.labels import loosely
+from rocwise._study.labels import loosely
 
 _LISTED_COLUMNS = 40
 

@@ -1,1 +1,1 @@
-"""From a staircase to an area, and to each row's influence on it."""
+"""The metrics, a family to a file. `registry` lists them."""

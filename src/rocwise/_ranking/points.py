@@ -1,6 +1,7 @@
 """Every point of a ROC curve, with its threshold."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -18,21 +19,15 @@ class Points:
     fp: Array
     lower_is_positive: bool
 
-    def neighbours(self, points: Indices) -> tuple[Floats, Floats]:
-        """For each point, the last score that it calls positive, and the first that it does not."""
-        first = -np.inf if self.lower_is_positive else np.inf
-        called = np.where(points > 0, self.scores.take(points - 1, mode="clip"), first)
-        spared = np.where(points < self.scores.size, self.scores.take(points, mode="clip"), -first)
-        return called, spared
-
     def thresholds(self, points: Indices) -> Floats:
-        """Midpoints between scores. Where no double lies between two, the one called positive."""
-        called, spared = self.neighbours(points)
-        with np.errstate(over="ignore", invalid="ignore", under="ignore"):
-            middle = (called + spared) / 2
-            far = np.flatnonzero(~(np.abs(middle) <= 1e100))
-            middle[far] = called[far] / 2 + spared[far] / 2
-        stuck = ((middle == spared) & (points < self.scores.size)) | np.isnan(middle)
+        """Midpoints between scores. Where no number lies between two, the one called positive."""
+        first, scores = -np.inf if self.lower_is_positive else np.inf, self.scores
+        called = np.where(points > 0, scores.take(points - 1, mode="clip"), np.array([first]))
+        spared = np.where(
+            points < scores.size, scores.take(points, mode="clip"), np.array([-first])
+        )
+        middle = midpoints(called, spared)
+        stuck = (narrowed(middle, scores.dtype) == spared) & (points < scores.size)
         middle[stuck] = called[stuck]
         return middle
 
@@ -47,12 +42,26 @@ class Points:
     def at(self, thresholds: Floats) -> Array:
         """The point of each threshold. A score that equals it is called positive."""
         keys = to_keys(self.scores.astype(np.float64), self.lower_is_positive)
-        return keys.searchsorted(to_keys(thresholds, self.lower_is_positive), "right")
+        wanted = to_keys(narrowed(thresholds, self.scores.dtype), self.lower_is_positive)
+        return keys.searchsorted(wanted, "right")
 
 
-def merge_classes(
-    positives: Keys, negatives: Keys, dtype: np.dtype[np.generic], lower: bool
-) -> Points:
+def midpoints(called: Floats, spared: Floats) -> Floats:
+    with np.errstate(over="ignore", invalid="ignore", under="ignore"):
+        middle = (called + spared) / 2
+        far = ~(np.abs(middle) <= 1e100)
+        middle[far] = called[far] / 2 + spared[far] / 2
+    np.copyto(middle, called, where=np.isnan(middle))
+    return middle
+
+
+def narrowed(thresholds: Floats, dtype: np.dtype[Any]) -> Array:
+    """Thresholds in the scores' own precision, so that a single-precision 0.7 reaches 0.7."""
+    with np.errstate(over="ignore", under="ignore"):
+        return thresholds.astype(dtype, copy=False) if dtype.kind == "f" else thresholds
+
+
+def merge_classes(positives: Keys, negatives: Keys, dtype: np.dtype[Any], lower: bool) -> Points:
     """The points of two classes' sorted keys."""
     keys = np.concatenate((positives, negatives))
     order = keys.argsort(kind="stable")  # a single merge of two runs
@@ -61,9 +70,10 @@ def merge_classes(
     # On Windows, NumPy 1 would count in 32 bits, and products of counts would overflow.
     tp = np.concatenate(([0], (order < positives.size).cumsum(dtype=np.int64).take(last)))
     fp = np.concatenate(([0], last + 1)) - tp
-    return Points(from_keys(keys.take(last), dtype, lower), tp, fp, lower)
+    return Points(from_keys(keys.take(last), dtype, lower).astype(dtype, copy=False), tp, fp, lower)
 
 
 def points_of(ranking: Ranking, scores: Array, lower: bool) -> Points:
+    """Of a ranking of one segment."""
     keys = (to_keys(scores.take(rows), lower) for rows in (ranking.positives, ranking.negatives))
     return merge_classes(next(keys), next(keys), scores.dtype, lower)

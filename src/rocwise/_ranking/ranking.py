@@ -2,15 +2,16 @@
 
 There is one step for each distinct score of a positive row. Before a step the curve runs level
 past the negatives that score higher. The step then rises by its positives, and leans by the
-negatives that tie with them.
+negatives that tie with them. The staircases of several segments follow each other in one array.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from rocwise._arrays import Array, Bools, Floats, Indices
+from rocwise._arrays import Array, Bools, Floats, Indices, Runs
+from rocwise._lazy import lazy
 from rocwise._ranking.sort import Keys, order_keys, to_keys
 from rocwise._threads import map_threads, worth
 
@@ -22,13 +23,6 @@ class Staircase(NamedTuple):
     above: Indices  #: negatives above it
     through: Indices  #: negatives at or above it
 
-    def without_seams(self) -> "Staircase":
-        """Join the steps that no negative separates. The line that they draw stays the same."""
-        keep = np.ones(self.ends.size, bool)
-        np.not_equal(self.above[:-1], self.through[1:], out=keep[:-1])
-        kept = np.flatnonzero(keep)
-        return Staircase(*(column.take(kept) for column in self))
-
 
 class Steps(NamedTuple):
     """A staircase in counts, or in sums of weights."""
@@ -37,40 +31,116 @@ class Steps(NamedTuple):
     fp: Floats  #: negatives before the step
     p: Floats  #: positives in it
     q: Floats  #: negatives in it
-    positives: float  #: all positives
-    negatives: float  #: all negatives
+    positives: Floats  #: in each segment
+    negatives: Floats  #: in each segment
+    segments: Runs  #: each segment's steps
+
+    def totals(self) -> tuple[Floats, Floats]:
+        """For each step, all the positives and all the negatives of its segment."""
+        return self.segments.spread(self.positives), self.segments.spread(self.negatives)
+
+    def part(self, steps: slice, segment: int = 0) -> "Steps":
+        """Some of one segment's steps."""
+        tp, fp, p, q = (column[steps] for column in self[:4])
+        own = slice(segment, segment + 1)
+        return Steps(tp, fp, p, q, self.positives[own], self.negatives[own], _one_run(tp.size))
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """Each class's rows from the highest score down, and the staircase that they make."""
+    """Each class's rows, by segment and then from the highest score down, and their staircase."""
 
     positives: Indices
     negatives: Indices
     stairs: Staircase
+    #: Each segment's stretch of `positives` and of `negatives`.
+    positive_runs: Runs
+    negative_runs: Runs
+
+    @lazy
+    def segments(self) -> Runs:
+        """Each segment's steps."""
+        lengths = self.stairs.ends.searchsorted(self.positive_runs.ends, "right")
+        lengths[1:] -= lengths[:-1].copy()
+        return Runs(lengths)
 
     def steps(self, weights: Floats | None) -> Steps:
-        if weights is None:
-            return count_steps(self.stairs, self.positives.size, self.negatives.size)
         ends, above, through = self.stairs
-        of_positives = weights.take(self.positives)
-        tp, fp = running_total(of_positives), running_total(weights.take(self.negatives))
-        starts = _starts(ends)
-        # Each step's weight is summed anew: a difference of running totals could round to zero.
-        p = np.add.reduceat(of_positives, starts) if ends.size else np.empty(0)
-        before = fp.take(above)
-        return Steps(tp.take(starts), before, p, fp.take(through) - before, tp[-1], fp[-1])
+        runs = self.positive_runs, self.negative_runs
+        if weights is None:
+            tp, fp, p, q = counted(self.stairs)
+            totals = [own.lengths.astype(np.float64) for own in runs]
+            earlier: list[Array] = [own.starts for own in runs]
+        else:
+            ordered = weights.take(self.positives), weights.take(self.negatives)
+            running = [running_total(of_class) for of_class in ordered]
+            starts = np.concatenate(([0], ends))[:-1]
+            tp, fp = running[0].take(starts), running[1].take(above)
+            # Each step's weight is summed anew: a difference of running totals could round to zero.
+            p = np.add.reduceat(ordered[0], starts) if ends.size else np.empty(0)
+            q = running[1].take(through) - fp
+            earlier = [total.take(own.starts) for total, own in zip(running, runs, strict=True)]
+            totals = [own.sums(of_class) for own, of_class in zip(runs, ordered, strict=True)]
+        if len(self.segments) > 1:
+            tp, fp = tp - self.segments.spread(earlier[0]), fp - self.segments.spread(earlier[1])
+        return Steps(tp, fp, p, q, totals[0], totals[1], self.segments)
+
+    def without_seams(self) -> "Ranking":
+        """Join the steps that no negative separates. The line that they draw stays the same."""
+        ends, above, through = self.stairs
+        keep = np.ones(ends.size + 1, bool)
+        np.not_equal(above[:-1], through[1:], out=keep[1:-1])
+        keep[self.segments.ends] = True
+        kept = np.flatnonzero(keep[1:])
+        return replace(self, stairs=Staircase(*(column.take(kept) for column in self.stairs)))
+
+    def to_positives(self, of_steps: Array) -> Array:
+        """Give each step's value to its positives."""
+        ends = self.stairs.ends
+        untied = ends.size == self.positives.size
+        return of_steps if untied else of_steps.repeat(np.diff(ends, prepend=0))
+
+    def to_negatives(self, before: Array, within: Array) -> Array:
+        """Give values to the negatives before each step and after the last, and within each."""
+        values = np.empty(2 * within.size + 1, within.dtype)
+        values[::2], values[1::2] = before, within
+        edges = np.empty(values.size + 1, np.intp)
+        edges[0], edges[-1] = 0, self.negatives.size
+        edges[1:-1:2], edges[2::2] = self.stairs.above, self.stairs.through
+        return values.repeat(edges[1:] - edges[:-1])
+
+    def split(self, segments: Array, places: Indices, counts: Indices) -> "Ranking":
+        """The ranking within new segments, without sorting the scores again.
+
+        Each row has its new segment, or one past the last, and its new place. `counts` has each
+        segment's negatives and positives.
+        """
+        levels = np.arange(2 * self.stairs.ends.size + 1)
+        classes = (
+            (self.negatives, self.to_negatives(levels[::2], levels[1::2])),
+            (self.positives, self.to_positives(levels[1::2])),
+        )
+        rows, keys, runs = [], [], []
+        for (ranked, level), lengths in zip(classes, counts.T, strict=True):
+            order = segments.take(ranked).argsort(kind="stable")[: lengths.sum()]
+            rows.append(places.take(ranked.take(order)))
+            keys.append(level.take(order) + (np.arange(lengths.size) * levels.size).repeat(lengths))
+            runs.append(Runs(lengths))
+        return Ranking(rows[1], rows[0], staircase(keys[1], keys[0]), runs[1], runs[0])
 
 
 def rank(scores: Array, n_negative: int, lower: bool = False, threads: int = 1) -> Ranking:
-    """Rank the scores of a sample whose negatives come first. `lower` reverses the scale."""
+    """Rank the scores of one segment, whose negatives come first. `lower` reverses the scale."""
     (negatives, negative_keys), (positives, positive_keys) = map_threads(
         lambda part: order_keys(to_keys(part, lower)),
         (scores[:n_negative], scores[n_negative:]),
         min(worth(threads, scores.size), 2),
     )
-    stairs = staircase(positive_keys, negative_keys)
-    return Ranking(positives + n_negative, negatives, stairs)
+    return unsegmented(positives + n_negative, negatives, staircase(positive_keys, negative_keys))
+
+
+def unsegmented(positives: Indices, negatives: Indices, stairs: Staircase) -> Ranking:
+    return Ranking(positives, negatives, stairs, _one_run(positives.size), _one_run(negatives.size))
 
 
 def staircase(positives: Keys, negatives: Keys) -> Staircase:
@@ -89,11 +159,21 @@ def staircase(positives: Keys, negatives: Keys) -> Staircase:
 
 
 def count_steps(stairs: Staircase, n_positive: int, n_negative: int) -> Steps:
-    """The steps of unweighted rows. Doubles hold these counts exactly."""
+    """The steps of one segment of unweighted rows."""
+    positives, negatives = np.array([[n_positive], [n_negative]], np.float64)
+    return Steps(*counted(stairs), positives, negatives, _one_run(stairs.ends.size))
+
+
+def counted(stairs: Staircase) -> tuple[Floats, Floats, Floats, Floats]:
+    """Each step's `tp`, `fp`, `p` and `q` in rows, which doubles hold exactly."""
     tp = np.zeros(stairs.ends.size + 1)
     tp[1:] = stairs.ends
     fp = stairs.above.astype(np.float64)
-    return Steps(tp[:-1], fp, tp[1:] - tp[:-1], stairs.through - fp, n_positive, n_negative)
+    return tp[:-1], fp, tp[1:] - tp[:-1], stairs.through - fp
+
+
+def _one_run(length: int) -> Runs:
+    return Runs(np.array([length]))
 
 
 def last_of_run(ordered: Array) -> Bools:
@@ -107,7 +187,3 @@ def running_total(values: Floats) -> Floats:
     totals = np.zeros(values.size + 1)
     np.cumsum(values, out=totals[1:])
     return totals
-
-
-def _starts(ends: Indices) -> Indices:
-    return np.concatenate(([0], ends))[:-1]

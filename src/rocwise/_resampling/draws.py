@@ -10,12 +10,13 @@ A block's random numbers depend only on the seed and the block's number.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from rocwise._arrays import Array, Floats
+from rocwise._lazy import lazy
 from rocwise._resampling.jit import inline, kernel
 from rocwise._resampling.lanes import LANES, any_lane, convert, full, load, split, store
 
@@ -43,6 +44,8 @@ class Bootstrap:
 
     sizes: Sequence[int]
     seed: int
+    #: Each stratum's stream of random numbers. By default, its own number.
+    streams: Sequence[int] | None = None
 
     @property
     def n_units(self) -> int:
@@ -52,7 +55,7 @@ class Bootstrap:
     def block_bytes(self) -> int:
         return self.n_units * LANES
 
-    @cached_property
+    @lazy
     def _tables(self) -> list[tuple[Array, Floats]]:
         return [_poisson_tables(max(0.0, 1 - _SHORTFALL / math.sqrt(size))) for size in self.sizes]
 
@@ -62,7 +65,7 @@ class Bootstrap:
     def fill(self, counts: Array, block: int) -> None:
         start, state, totals = 0, _new_state(), np.empty(LANES, np.uint32)
         for stratum, size in enumerate(self.sizes):
-            key = _key(self.seed, block, stratum)
+            key = _key(self.seed, block, self.streams[stratum] if self.streams else stratum)
             _multinomial(counts[start : start + size], *self._tables[stratum], key, state, totals)
             start += size
 
@@ -90,7 +93,7 @@ class Shuffle:
         _select(counts, self.n_positive, _key(self.seed, block, -1), _new_state())
 
 
-@lru_cache(64)
+@lru_cache(1024)
 def _poisson_tables(mean: float) -> tuple[Array, Floats]:
     """Cumulative 16-bit shares of the common counts, and the distribution of the remainder."""
     chances = np.cumprod([math.exp(-mean), *(mean / np.arange(1, _CAP))]) * _WORDS

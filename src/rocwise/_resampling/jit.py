@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.extending import register_jitable
 
-from rocwise._metrics import formulas
+from rocwise._ranking import formulas
 from rocwise._resampling.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -1,50 +1,39 @@
 """What is computed from each block of resamples, by way of the sweep."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from rocwise._arrays import Array, Floats, Indices
-from rocwise._metrics.areas import Metric, PartialAuc, PrecisionMetric, negative_factor
+from rocwise._ranking.formulas import LOST
 from rocwise._ranking.ranking import Ranking
 from rocwise._resampling import sweep
 from rocwise._resampling.engine import Statistic, aligned
 from rocwise._resampling.lanes import LANES
 from rocwise._resampling.sweep import Walk
 
-_SUMS = {"roc_auc": sweep.LOST, "pr_auc": sweep.INTEGRAL, "average_precision": sweep.RECTANGLES}
 
-
-def plan_walk(
-    ranking: Ranking, units: Indices | None, weights: Floats | None, *, every_step: bool
-) -> Walk:
+def plan_walk(ranking: Ranking, units: Indices | None, weights: Floats | None) -> Walk:
     """Lay a ranking out for the sweep. `units` gives each row's unit, if it is not its own."""
     m, size = ranking.positives.size, ranking.positives.size + ranking.negatives.size
     rows = np.zeros(size + sweep.AHEAD, np.uint32)
     rows[:m], rows[m:size] = ranking.positives, ranking.negatives
-    ends, above, through = ranking.stairs if every_step else ranking.stairs.without_seams()
-    edges = np.empty((ends.size + 1, 3), np.uint32)
-    edges[0] = 0, m, m
-    edges[1:, 0], edges[1:, 1], edges[1:, 2] = ends, above + m, through + m
+    (ends, above, through), segments = ranking.stairs, ranking.segments
+    edges = np.empty((ends.size + len(segments) + 1, 3), np.uint32)
+    firsts = np.append(segments.starts, ends.size) + np.arange(len(segments) + 1)
+    edges[firsts[:-1], 0] = ranking.positive_runs.starts
+    edges[firsts[:-1], 1:] = ranking.negative_runs.starts[:, None] + m
+    edges[-1] = m, size, size
+    steps = slice(1, -1) if len(segments) == 1 else np.delete(np.arange(len(edges)), firsts)
+    edges[steps, 0], edges[steps, 1], edges[steps, 2] = ends, above + m, through + m
     return Walk(
         rows if units is None else units.take(rows).astype(np.uint32),
         np.empty(0) if weights is None else weights.take(rows[:size]),
         edges,
-        size,
+        firsts,
     )
-
-
-def needs_every_step(metrics: Sequence[Metric]) -> bool:
-    """Only average precision sees the seams between steps on one straight line."""
-    return any(metric.name == "average_precision" for metric in metrics)
-
-
-def _totals(counts: Array, walk: Walk) -> Floats:
-    totals = np.empty((2, LANES))
-    sweep.class_totals(counts, walk, totals)
-    return totals
 
 
 @dataclass(frozen=True)
@@ -53,52 +42,48 @@ class _OverWalks:
 
     @property
     def n_rows(self) -> int:
-        return sum(walk.size for walk in self.walks)
+        return sum(walk.units.size for walk in self.walks)
+
+    @property
+    def _n_segments(self) -> int:
+        return self.walks[0].firsts.size - 1
+
+    def _totals(self, counts: Array, walk: Walk) -> Floats:
+        """(segments, positives and negatives, resamples)."""
+        totals = np.empty((self._n_segments, 2, LANES))
+        sweep.class_totals(counts, walk, totals)
+        return totals
 
 
-class Areas(_OverWalks):
-    """The sums behind each metric of each walk, which `read` turns into areas."""
+_NOTHING_GIVEN = np.ones((1, 4, LANES))
 
-    def __init__(self, walks: Sequence[Walk], metrics: Sequence[Metric]) -> None:
-        super().__init__(walks)
-        self.metrics = metrics
-        self.partial = next((m for m in metrics if isinstance(m, PartialAuc)), None)
-        self.prevalence = next(
-            (m.prevalence for m in metrics if isinstance(m, PrecisionMetric)), None
-        )
-        of_fp = self.partial and self.partial.focus == "specificity"
-        between = sweep.BETWEEN_FP if of_fp else sweep.BETWEEN_TP
-        self.rows = [_SUMS.get(metric.name, between) for metric in metrics]
-        self.wanted = sum(1 << row for row in self.rows if row != sweep.LOST)
-        self.kept = np.array([*self.rows, sweep.POSITIVES, sweep.NEGATIVES])
-        self.plain = np.ones((4, LANES))
+
+@dataclass(frozen=True)
+class AreaSums(_OverWalks):
+    """The sums of some kinds of term, then the positives and the negatives.
+
+    The shape is (walks, segments, sums, resamples).
+    """
+
+    terms: Sequence[int]
+    #: Each is passed a resample's positives and negatives, and fills in what the sweep is given.
+    preparations: Sequence[Callable[[Floats, Floats, Floats], None]]
 
     def __call__(self, counts: Array) -> Floats:
-        sums = aligned((len(self.walks), sweep.NEGATIVES + 1, LANES))
-        sums.fill(0)
+        wanted = sum(1 << term for term in set(self.terms) - {LOST})
+        sums = aligned((len(self.walks), self._n_segments, sweep.NEGATIVES + 1, LANES))
         for walk, out in zip(self.walks, sums, strict=True):
-            sweep.sum_areas(counts, walk, self.wanted, self._given(counts, walk), out)
-        return sums.take(self.kept, axis=1)
-
-    def read(self, sums: Floats) -> Floats:
-        """(metrics, walks, resamples), NaN where a resample lacks a class."""
-        *totals, positives, negatives = sums.swapaxes(0, 1)
-        positives = np.where(positives * negatives > 0, positives, np.nan)
-        pairs = zip(self.metrics, totals, strict=True)
-        return np.array([metric.value(total, positives, negatives) for metric, total in pairs])
+            sweep.sum_areas(counts, walk, wanted, self._given(counts, walk), out)
+        return sums.take([*self.terms, sweep.POSITIVES, sweep.NEGATIVES], axis=2)
 
     def _given(self, counts: Array, walk: Walk) -> Floats:
         """What depends on each resample's class totals, which takes a pass of its own."""
-        if not self.partial and not self.prevalence:
-            return self.plain
-        given = self.plain.copy()
-        positives, negatives = _totals(counts, walk)
-        if self.prevalence:
-            given[0] = negative_factor(
-                self.prevalence, positives, np.where(negatives, negatives, 1)
-            )
-        if self.partial:
-            given[1:] = *self.partial.limits(positives, negatives), negatives
+        if not self.preparations:
+            return _NOTHING_GIVEN
+        given, totals = np.ones((self._n_segments, 4, LANES)), self._totals(counts, walk)
+        positives, negatives = np.where(totals, totals, 1).swapaxes(0, 1)
+        for prepare in self.preparations:
+            prepare(positives, negatives, given.swapaxes(0, 1))
         return given
 
 
@@ -110,11 +95,13 @@ class BestCorners(_OverWalks):
     topleft: bool
 
     def __call__(self, counts: Array) -> Floats:
-        points = np.zeros((len(self.walks), 1, 7, LANES))
-        points[:, 0, 5:] = _totals(counts, self.walks[0])
-        for walk, (out,) in zip(self.walks, points, strict=True):
-            sweep.best_corner(counts, walk, out[5:], self.ratio, self.topleft, out)
-            out[[sweep.CORNER_TP, sweep.CORNER_FP]] = out[[sweep.TP, sweep.FP]]
+        points = np.zeros((self._n_segments, len(self.walks), 1, 7, LANES))
+        points[..., 5:, :] = self._totals(counts, self.walks[0])[:, None, None]
+        for number, of_segment in enumerate(points):
+            for walk, (out,) in zip(self.walks, of_segment, strict=True):
+                part = sweep.segment(walk, number)
+                sweep.best_corner(counts, part, out[5:], self.ratio, self.topleft, out)
+        points[..., [sweep.CORNER_TP, sweep.CORNER_FP], :] = points[..., [sweep.TP, sweep.FP], :]
         return points
 
 
@@ -122,25 +109,29 @@ class BestCorners(_OverWalks):
 class Crossings(_OverWalks):
     """Where each walk over the same rows reaches the ascending false- or true-positive `levels`.
 
-    The shape is (walks, levels, 7, resamples), which `rates` reads.
+    The shape is (segments, walks, levels, 7, resamples), which `corners` reads.
     """
 
     levels: Floats
     of_fp: bool
 
     def __call__(self, counts: Array) -> Floats:
-        points = np.zeros((len(self.walks), self.levels.size, 7, LANES))
-        levels = np.append(self.levels, np.inf)
-        points[:, :, 5:] = totals = _totals(counts, self.walks[0])
-        for walk, out in zip(self.walks, points, strict=True):
-            total, work = totals[int(self.of_fp)], np.zeros((8, LANES))
-            sweep.cross_levels(counts, walk, total, levels, self.of_fp, work, out)
+        points = np.zeros((self._n_segments, len(self.walks), self.levels.size, 7, LANES))
+        levels, totals = np.append(self.levels, np.inf), self._totals(counts, self.walks[0])
+        points[..., 5:, :] = totals[:, None, None]
+        for number, of_segment in enumerate(points):
+            for walk, out in zip(self.walks, of_segment, strict=True):
+                part, total = sweep.segment(walk, number), totals[number, int(self.of_fp)]
+                sweep.cross_levels(
+                    counts, part, total, levels, self.of_fp, np.zeros((8, LANES)), out
+                )
         return points
 
 
-class Rates(NamedTuple):
-    """Each has the shape (walks, levels, resamples), and is NaN where a resample lacks a class."""
+class Corners(NamedTuple):
+    """Each is (segments, walks, levels, resamples), and NaN where a resample lacks a class."""
 
+    #: The point at the level.
     tpr: Floats
     fpr: Floats
     prevalence: Floats
@@ -150,14 +141,14 @@ class Rates(NamedTuple):
     corner_fpr: Floats
 
 
-def rates(points: Floats) -> Rates:
+def corners(points: Floats) -> Corners:
     """Read what `BestCorners` or `Crossings` found."""
-    tp, fp, step, corner_tp, corner_fp, positives, negatives = np.moveaxis(points, 2, 0)
+    tp, fp, step, corner_tp, corner_fp, positives, negatives = np.moveaxis(points, -2, 0)
     lost = positives * negatives == 0
     positives, negatives = np.where(lost, np.nan, positives), np.where(lost, np.nan, negatives)
     tpr, corner_tpr = np.minimum(np.array([tp, corner_tp]) / positives, 1)
     fpr, corner_fpr = np.minimum(np.array([fp, corner_fp]) / negatives, 1)
-    return Rates(tpr, fpr, positives / (positives + negatives), step, corner_tpr, corner_fpr)
+    return Corners(tpr, fpr, positives / (positives + negatives), step, corner_tpr, corner_fpr)
 
 
 def unresampled(statistic: Statistic, n_units: int) -> Floats:

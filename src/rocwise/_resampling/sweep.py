@@ -10,13 +10,13 @@ import numpy as np
 from numba.extending import overload
 
 from rocwise._arrays import Array, Floats
-from rocwise._metrics import formulas
-from rocwise._metrics.areas import SLACK
+from rocwise._ranking import formulas
+from rocwise._ranking.formulas import BETWEEN_FP, BETWEEN_TP, INTEGRAL, LOST, RECTANGLES, SLACK
 from rocwise._resampling.jit import OPTIONS, inline, kernel
 from rocwise._resampling.lanes import LANES, any_lane, convert, full, load, prefetch, store
 
-#: Rows of `sum_areas`' output, and places in its `wanted`.
-LOST, INTEGRAL, RECTANGLES, BETWEEN_FP, BETWEEN_TP, POSITIVES, NEGATIVES = range(7)
+#: The rows of `sum_areas`' output that follow those of the `formulas`' terms.
+POSITIVES, NEGATIVES = BETWEEN_TP + 1, BETWEEN_TP + 2
 #: Rows of the other kernels' output.
 TP, FP, STEP, CORNER_TP, CORNER_FP = range(5)
 
@@ -31,10 +31,18 @@ class Walk(NamedTuple):
 
     units: Array  #: the unit whose count each row takes
     weights: Floats  #: of each row, or empty
-    #: For each step, after one that starts them: the end in `units` of its positives, of the
-    #: negatives above it, and of those that tie with it.
+    #: For each step: the end in `units` of its positives, of the negatives above it, and of those
+    #: that tie with it. A line before each segment's steps, and one after the last, has the starts.
     edges: Array
-    size: int
+    #: Where those lines are.
+    firsts: Array
+
+
+@inline
+def segment(walk: Walk, number: int) -> Walk:
+    """The kernels walk one segment at a time."""
+    edges = walk.edges[walk.firsts[number] : walk.firsts[number + 1] + 1]
+    return Walk(walk.units, walk.weights, edges, walk.firsts)
 
 
 for _formula in (
@@ -110,33 +118,39 @@ def _add(out: Floats, row: int, values: Any) -> None:
 
 @kernel
 def class_totals(counts: Array, walk: Walk, out: Floats) -> None:
-    store(out, TP, _total(counts, walk, 0, walk.edges[0, 2]))
-    store(out, FP, _total(counts, walk, walk.edges[0, 2], walk.size))
+    for number in range(len(out)):
+        first, last = walk.edges[walk.firsts[number]], walk.edges[walk.firsts[number + 1]]
+        store(out[number], TP, _total(counts, walk, first[0], last[0]))
+        store(out[number], FP, _total(counts, walk, first[2], last[2]))
 
 
 @kernel
 def sum_areas(counts: Array, walk: Walk, wanted: int, given: Floats, out: Floats) -> None:
     """Add up the steps' terms for the ROC AUC, and for each area whose bit is set in `wanted`.
 
-    The rows of `given` are the weight of a negative in precision, the two limits of a partial area,
-    and the total of the negatives. `out` starts as zeros.
+    For each segment, or else for all, the rows of `given` are the weight of a negative in
+    precision, the two limits of a partial area, and the total of the negatives.
     """
-    if wanted:
-        _sum_areas(counts, walk, wanted, given, out)
-    else:  # The compiler makes a leaner loop of this one.
-        _sum_areas(counts, walk, 0, given, out)
+    for number in range(len(out)):
+        part, own = segment(walk, number), given[number % len(given)]
+        for row in range(NEGATIVES + 1):
+            store(out[number], row, full(0.0))
+        if wanted:
+            _sum_areas(counts, part, wanted, own, out[number])
+        else:  # The compiler makes a leaner loop of this one.
+            _sum_areas(counts, part, 0, own, out[number])
 
 
 @inline
 def _sum_areas(counts: Array, walk: Walk, wanted: int, given: Floats, out: Floats) -> None:
     # The running totals live in `out`, since vectors of doubles would overfill the registers.
-    for step in range(len(walk.edges) - 1):
+    for step in range(len(walk.edges) - 2):
         fp, p = _advance(counts, walk, step, load(out, NEGATIVES, LANES))
         if _is_tied(walk, step):
             _add_step(fp, p, _tied(counts, walk, step), True, wanted, given, out)
         else:  # Adding minus zero changes no double, so the compiler drops those sums.
             _add_step(fp, p, full(-0.0), False, wanted, given, out)
-    _add(out, NEGATIVES, _total(counts, walk, walk.edges[len(walk.edges) - 1, 2], walk.size))
+    _add(out, NEGATIVES, _total(counts, walk, walk.edges[-2, 2], walk.edges[-1, 2]))
 
 
 @inline
@@ -168,7 +182,7 @@ def best_corner(
     tp, fp = full(0.0), full(0.0)
     best = formulas.merit(full(1.0), fp, ratio, topleft)
     store(out, STEP, full(-1.0))
-    for step in range(len(walk.edges) - 1):
+    for step in range(len(walk.edges) - 2):
         fp, p = _advance(counts, walk, step, fp)
         tp += p
         if _is_tied(walk, step):
@@ -196,7 +210,7 @@ def cross_levels(
     store(work, target, load(total, 0, LANES) * levels[0])
     slack = 1 / SLACK if of_fp else SLACK
     tp, fp = full(0.0), full(0.0)
-    n_steps = len(walk.edges) - 1
+    n_steps = len(walk.edges) - 2
     for step in range(n_steps + 1):
         corner_fp = fp
         if step < n_steps:

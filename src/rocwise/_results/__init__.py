@@ -1,1 +1,1 @@
-"""What the analyses return: frozen dataclasses with their tables and their own description."""
+"""What the analyses return: tables made from `Estimates`, and the `Document` that shows them."""

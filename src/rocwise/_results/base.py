@@ -1,53 +1,41 @@
 """What all results share: printing, and saving."""
 
 import os
-from collections.abc import Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rocwise._output import text
-from rocwise._output.summary import Summary
-from rocwise._sample.cohort import Cohort
+from rocwise._report import text
+from rocwise._report.document import Document
+from rocwise._study.cohort import Cohort
 from rocwise._version import __version__
 
 if TYPE_CHECKING:
-    import polars as pl
+    from rocwise._report.plots.canvas import Picture
 
 Row = dict[str, Any]
 
 _ROWS_PRINTED = 60
-_TEXT = {"model", "model_a", "model_b", "metric", "method", "interval", "note", "test", "measure"}
-_WHOLE = {"n_positive", "n_negative", "boot_id"}
-_FLAGS = {"non_inferior", "superior"}
-
-
-def frame(rows: Sequence[Row], columns: Sequence[str] = ()) -> "pl.DataFrame":
-    """A table of rows with the same keys. `columns` names those of a table without rows."""
-    import polars as pl
-
-    def dtype(name: str) -> Any:
-        if name in ("group", "fold"):  # as the user's own column
-            return None
-        if name in _TEXT or name == "category":
-            return pl.String
-        return pl.Int64 if name in _WHOLE else pl.Boolean if name in _FLAGS else pl.Float64
-
-    schema = {name: dtype(name) for name in (rows[0] if rows else columns)}
-    return pl.DataFrame(rows, schema, infer_schema_length=None, strict=False)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Result:
-    """Subclasses give `_summary` for people, and `_tables` and `_facts` for programs."""
-
+class Result(ABC):
     #: The texts of the warnings that the call gave.
     warnings: tuple[str, ...] = ()
 
-    def _summary(self) -> Summary:
-        raise NotImplementedError
+    @abstractmethod
+    def _document(self) -> Document:
+        """What it says to people."""
 
+    @abstractmethod
+    def _pictures(self) -> Iterator["Picture"]:
+        """Those of its report, each made when it is reached. The first is its figure."""
+
+    @abstractmethod
     def _tables(self) -> Mapping[str, list[Row]]:
-        raise NotImplementedError
+        """Its numbers, for programs."""
 
     def _facts(self) -> Row:
         return {}
@@ -57,12 +45,12 @@ class Result:
         return {**self._tables(), **self._facts(), **tail}
 
     def __repr__(self) -> str:
-        return text.render(self._summary(), _ROWS_PRINTED)
+        return text.render(self._document(), _ROWS_PRINTED)
 
     def _repr_html_(self) -> str:
-        from rocwise._output import html
+        from rocwise._report import html
 
-        return html.fragment(self._summary(), _ROWS_PRINTED)
+        return html.fragment(self._document(), _ROWS_PRINTED)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the result to a file, whole or not at all.
@@ -70,9 +58,32 @@ class Result:
         The extension sets the format: `.html` or `.docx` for a report, `.json` or `.csv` for the
         tables, and `.png`, `.svg` or `.pdf` for the figure.
         """
-        from rocwise._output.save import save
+        from rocwise._report.save import check_destination, write_whole
 
-        save(self, path)
+        target = check_destination(path)
+        write_whole(target, self._rendered(Path(path).suffix.lower()))
+
+    def _rendered(self, extension: str) -> bytes:
+        from rocwise._report import data, report
+
+        if extension == ".json":
+            return data.to_json(self._record()).encode()
+        if extension == ".csv":
+            # Without the byte-order mark, Excel reads the file in the machine's legacy encoding.
+            return data.to_csv(self._tables()).encode("utf-8-sig")
+        if extension == ".html":
+            from rocwise._report import html
+
+            return html.page(
+                report.build(self._document(), self._pictures(), html.IMAGE_KIND)
+            ).encode()
+        if extension == ".docx":
+            from rocwise._report import word
+
+            return word.document(report.build(self._document(), self._pictures(), word.IMAGE_KIND))
+        from rocwise._report.plots.canvas import render
+
+        return render(next(self._pictures()), extension[1:]).data
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -108,6 +119,7 @@ class CohortResult(Result):
             "n_negative": cohort.n_negative,
             "n_dropped": cohort.n_dropped,
             "dropped": [vars(dropped) for dropped in cohort.dropped],
+            "n_ungrouped": cohort.n_ungrouped,
             "n_clusters": cohort.n_clusters,
             "weighted": cohort.weighted,
             "lower_is_positive": cohort.lower_is_positive,

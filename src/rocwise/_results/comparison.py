@@ -1,38 +1,43 @@
 """The result of `compare`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
-from rocwise._options import Interval
-from rocwise._output.summary import Summary, Table
-from rocwise._results import area_tables, methods
-from rocwise._results.area_tables import FOLD_CAVEAT, MARGIN_COLUMNS, Contrasts
-from rocwise._results.base import CohortResult, Row, frame
+import numpy as np
+
+from rocwise._inference.estimates import Estimates
+from rocwise._inference.hypotheses import holm
+from rocwise._lazy import lazy
+from rocwise._options import BandKind, Interval
+from rocwise._report.document import Document
+from rocwise._results import tables, wording
+from rocwise._results.analysis import Analysis
+from rocwise._results.base import CohortResult, Row
 from rocwise._results.cutoffs import Cutoffs
-from rocwise._results.source import Source
-from rocwise._uncertainty.evidence import Evidence
-from rocwise._uncertainty.findings import Finding, Plan
-from rocwise._uncertainty.hypotheses import holm
+from rocwise._results.display import Display, overall_and_groups
+from rocwise._results.frames import Block, frame_of
+from rocwise._results.global_tests import TEST_COLUMNS, equality_tests
+from rocwise._results.tables import Contrasts
 
 if TYPE_CHECKING:
     import polars as pl
     from matplotlib.axes import Axes
 
-_TESTED = ["std_error", "lower", "upper", "p_value", "p_adjusted", "method", "df"]
-_TEST_COLUMNS = ["test", "metric", "model", "statistic", "df", "p_value", "method"]
-_INTERVAL_TITLES = {"wald": "Wald", "bca": "BCa"}
+    from rocwise._report.plots.canvas import Picture
+    from rocwise._results.pictures import Gallery
+
 _TEST_SENTENCES = {
     "models equal": "That all models are equal was tested by a Wald test of their differences.",
-    "groups equal": "That the subgroups are equal was tested by a score test of heterogeneity.",
+    "groups equal": "That the subgroups are equal was tested by a test of heterogeneity, "
+    "with the spreads that their intervals imply.",
     "chance": "Each model was tested against chance ({}).",
 }
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Comparison(CohortResult):
-    """Each model's areas with intervals, and the paired differences between models."""
+    """Each model's metrics with intervals, and the paired differences between models."""
 
     conf_level: float
     #: As asked for: "auto", "influence" or "bootstrap". The tables give each row's own.
@@ -43,100 +48,70 @@ class Comparison(CohortResult):
     boot_n: int | None
     #: The cut-offs, if they were asked for.
     cutoffs: Cutoffs | None
-    _plan: Plan
+    _analysis: Analysis
     _contrasts: Contrasts
-    _findings: list[Finding]
-    _by_fold: list[Finding]
-    _tests: list[Row]
-    _source: Source
-    #: Finds the best cut-offs for a report, where there can be any and none were asked for.
-    _find_cutoffs: Callable[..., Cutoffs] | None = None
+    _chance_tests: list[Row]
 
-    @cached_property
+    @lazy
     def estimates(self) -> "pl.DataFrame":
         """A row for each model and metric. With `by`, the overall rows have a null `group`."""
-        return frame(self._estimates)
+        analysis = self._analysis
+        return tables.estimates_frame(
+            analysis.breakdowns,
+            analysis.names,
+            lambda found: {**self._estimated(found), **tables.note_column(found, analysis.grouped)},
+        )
 
-    @cached_property
+    @lazy
     def differences(self) -> "pl.DataFrame":
         """A row for each metric and pair of models: `model_a` minus `model_b`."""
-        return frame(self._differences, ["metric", "model_a", "model_b", "difference", *_TESTED])
+        analysis, pairs = self._analysis, self._contrasts.pairs
+        return tables.differences_frame(analysis.breakdowns, analysis.names, pairs, self._tested)
 
-    @cached_property
+    @lazy
     def tests(self) -> "pl.DataFrame":
         """That all models are equal, that the subgroups are, and each model against chance."""
-        return frame(self._tests, _TEST_COLUMNS)
+        rows = equality_tests(self._analysis, self.interval) + self._chance_tests
+        return frame_of({name: [row[name] for row in rows] for name in TEST_COLUMNS})
 
-    @cached_property
+    @lazy
     def folds(self) -> "pl.DataFrame | None":
-        """With `fold`, each fold's own areas. `estimates` holds their means."""
-        return frame(self._tables()["folds"]) if self._by_fold else None
+        """With `fold`, each fold's own estimates. `estimates` holds their means."""
+        folds = self._analysis.folds
+        return folds and tables.estimates_frame([folds], self._analysis.names, self._estimated)
 
-    @property
-    def _key(self) -> str | None:
-        return "group" if len(self._findings) > 1 else None
+    def _estimated(self, found: Estimates) -> Block:
+        interval = found.metric.interval(found) if self.interval == "score" else self.interval
+        return {
+            **tables.interval_columns(found, self.interval, self.conf_level),
+            "baseline": found.baseline,
+            "n_positive": found.sizes.classes.rows[:, 1:],
+            "n_negative": found.sizes.classes.rows[:, :1],
+            "method": np.where(found.usable, found.method, np.array(None)),
+            "interval": np.where(found.usable, interval, np.array(None)),
+        }
 
-    @cached_property
-    def _estimates(self) -> list[Row]:
-        return self._estimate_rows(self._findings, self._key)
-
-    def _estimate_rows(self, findings: list[Finding], key: str | None) -> list[Row]:
-        rows = []
-        for finding, evidence, model, row in area_tables.each_model(
-            findings, self._source.names, key
-        ):
-            usable = not finding.shortfall
-            row |= area_tables.interval_columns(
-                finding, evidence, model, self.interval, self.conf_level
-            )
-            row |= {
-                "baseline": area_tables.baseline(finding, evidence),
-                "n_positive": finding.size.n_positive,
-                "n_negative": finding.size.n_negative,
-                "method": evidence.method if usable else None,
-                "interval": self.interval if usable else None,
-            }
-            rows.append(row | {"note": finding.shortfall} if key == "group" else row)
-        return rows
-
-    @cached_property
-    def _differences(self) -> list[Row]:
-        blank = dict.fromkeys(_TESTED + MARGIN_COLUMNS * (self._contrasts.margin is not None))
-        rows = []
-        for finding in self._findings:
-            for evidence in finding.evidence:
-                pairs = list(
-                    area_tables.each_pair(
-                        finding, evidence, self._source.names, self._contrasts, self._key
-                    )
-                )
-                family: list[Row] = [row | blank for _, _, row in pairs]
-                if not finding.shortfall and not self._by_fold:
-                    for (a, b, _), row in zip(pairs, family, strict=True):
-                        row |= self._tested(evidence, a, b)
-                    for row, p in zip(family, holm([r["p_value"] for r in family]), strict=True):
-                        row["p_adjusted"] = p
-                rows += family
-        return rows
-
-    def _tested(self, evidence: Evidence, a: int, b: int) -> Row:
-        difference = evidence.difference(a, b, corrected=self.interval == "score")
-        row = area_tables.difference_columns(difference, evidence, self.conf_level)
-        df = float(difference.df) if difference.df < float("inf") else None
-        row |= {"p_value": difference.p_value(), "method": evidence.method, "df": df}
-        if (margin := self._contrasts.margin) is not None:
-            tails = difference.p_value("greater", -margin), difference.p_value("greater", margin)
-            row |= area_tables.margin_columns(row, margin, *tails)
-        return row
+    def _tested(self, found: Estimates) -> Block:
+        gaps = found.differences(self._contrasts.pairs, self.interval, self.conf_level)
+        tested = tables.difference_columns(gaps, gaps.limits(self.conf_level), gaps.p_values())
+        done = ~np.isnan(tested["p_value"])
+        return {
+            **tested,
+            "p_adjusted": holm(tested["p_value"]),
+            "method": np.where(done, found.method, np.array(None)),
+            "df": np.where(done & (gaps.df < np.inf), gaps.df, np.nan),
+            **tables.margin_columns(found.metric, tested, gaps.p_values, self._contrasts.margin),
+        }
 
     def _tables(self) -> Mapping[str, list[Row]]:
-        tables = {"estimates": self._estimates, "differences": self._differences}
-        tables["tests"] = self._tests
-        if self._by_fold:
-            tables["folds"] = self._estimate_rows(self._by_fold, "fold")
-        if self.cutoffs:
-            tables["cutoffs"] = self.cutoffs._tables()["estimates"]
-        return tables
+        frames = {
+            "estimates": self.estimates,
+            "differences": self.differences,
+            "tests": self.tests,
+            "folds": self.folds,
+            "cutoffs": self.cutoffs.estimates if self.cutoffs else None,
+        }
+        return {name: frame.to_dicts() for name, frame in frames.items() if frame is not None}
 
     def _facts(self) -> Row:
         settings = "conf_level", "method", "interval", "seed", "boot_n"
@@ -144,62 +119,70 @@ class Comparison(CohortResult):
         return {**super()._facts(), **facts, "notes": self._notes()}
 
     def _notes(self) -> list[str]:
-        notes = methods.metric_facts(self._plan.metrics) + [FOLD_CAVEAT] * bool(self._by_fold)
+        notes = wording.metric_facts(self._analysis.plan.metrics)
+        if self._analysis.folded:
+            notes.append(wording.FOLD_CAVEAT)
         if (margin := self._contrasts.margin) is not None:
             notes.append(
-                f"A pair's first model is non-inferior if the lower limit is above -{margin:g}, "
-                f"and superior if it is above {margin:g}. Verdicts are not adjusted."
+                "A pair's first model is non-inferior if its interval rules out that it is worse "
+                f"by {margin:g}, and superior if it shows it better by {margin:g}. Verdicts are "
+                "not adjusted."
             )
-        return notes + (self.cutoffs._notes() if self.cutoffs else [])
+        return list(dict.fromkeys(notes + (self.cutoffs._notes() if self.cutoffs else [])))
 
-    def _summary(self) -> Summary:
-        rows, level = self._tables(), self.conf_level
-        overall, grouped = _apart(rows["estimates"])
-        differences, within = _apart(rows["differences"])
-        caption = f"Areas, with {_INTERVAL_TITLES.get(self.interval, self.interval)} intervals"
-        tables: list[Table] = [
-            area_tables.estimates_table(caption, overall, level, False),
-            area_tables.differences_table("Paired differences", differences, level),
-            area_tables.estimates_table("Subgroups", grouped, level, True),
-            area_tables.differences_table("Paired differences in subgroups", within, level),
-            area_tables.estimates_table("Folds", rows.get("folds", []), level, True),
-            area_tables.tests_table(self._tests),
+    def _document(self) -> Document:
+        rows, plan = self._tables(), self._analysis.plan
+        display = Display(plan.metrics, self.conf_level)
+        overall, grouped = overall_and_groups(rows["estimates"])
+        differences, within = overall_and_groups(rows["differences"])
+        shown = [
+            display.estimates("Estimates", overall),
+            display.differences("Paired differences", differences),
+            display.estimates("Subgroups", grouped, counts=True),
+            display.differences("Paired differences in subgroups", within),
+            display.estimates("Folds", rows.get("folds", []), counts=True),
+            display.tests(rows["tests"]),
             *(self.cutoffs._shown() if self.cutoffs else []),
         ]
         facts = self._cohort.sentences()
         if self.boot_n:
-            facts.append(f"Bootstrap: {methods.resamples(self._plan.how)}.")
-        title = "Comparison of models" if len(self._source.names) > 1 else "Accuracy of one model"
-        notes = [*self.warnings, *self._notes()]
-        return Summary(title, facts, [table for table in tables if table.rows], notes)
+            facts.append(f"Bootstrap: {plan.resampling}.")
+        title = "Comparison of models" if len(self._analysis.names) > 1 else "Accuracy of one model"
+        return Document(title, facts, shown, self.warnings, self._notes(), self.methods)
 
     @property
     def methods(self) -> str:
         """A paragraph for a paper, with the version and the seed."""
-        clustered = bool(self._cohort.n_clusters)
-        sentences = methods.of_data(self._cohort)
-        sentences += methods.of_areas(self._plan, self.interval, self.conf_level, clustered)
-        if self._by_fold:
-            sentences.append(FOLD_CAVEAT)
-        elif self._contrasts.pairs:
-            student = any(row["df"] for row in self._differences)
+        analysis = self._analysis
+        sentences = wording.of_data(self._cohort) + wording.of_estimates(
+            analysis.overall, analysis.plan.resampling, self.interval, self.conf_level
+        )
+        if analysis.folded:
+            sentences.append(wording.FOLD_CAVEAT)
+        elif self._contrasts.pairs.a.size:
+            student = self.differences["df"].null_count() < self.differences.height
             sentences.append(
                 "Models were compared on the same observations, by the difference over its "
-                f"standard error{', with Student t limits in small samples' if student else ''}. "
+                f"standard error{', with Student t limits' if student else ''}. "
                 "P-values are two-sided, and Holm's adjustment applies within each metric."
             )
         if (margin := self._contrasts.margin) is not None:
             sentences.append(
-                f"Non-inferiority required the difference's lower limit to exceed -{margin:g}."
+                f"Non-inferiority required the interval to rule out a loss of {margin:g}."
             )
+        done = [row for row in self.tests.to_dicts() if row["p_value"] is not None]
         for test, sentence in _TEST_SENTENCES.items():
-            done = [r for r in self._tests if r["test"] == test and r["p_value"] is not None]
-            if done:
-                kinds = dict.fromkeys(f"{row['method']} test" for row in done)
-                sentences.append(sentence.format(methods.joined(kinds)))
-        if self.cutoffs:
-            sentences += self.cutoffs._how_chosen()
-        return " ".join(sentences)
+            if kinds := dict.fromkeys(f"{r['method']} test" for r in done if r["test"] == test):
+                sentences.append(sentence.format(wording.joined(kinds)))
+        return " ".join(sentences + (self.cutoffs._how_found() if self.cutoffs else []))
+
+    def _gallery(self) -> "Gallery":
+        from rocwise._results.pictures import Gallery
+
+        return Gallery(self._analysis, self._tables(), self.conf_level, self.interval, self.cutoffs)
+
+    def _pictures(self) -> Iterator["Picture"]:
+        return self._gallery().for_report(banded=True)
 
     def plot(
         self,
@@ -208,7 +191,7 @@ class Comparison(CohortResult):
         ax: "Axes | None" = None,
         metric: str | None = None,
         model: str | None = None,
-        band: Literal["pointwise", "simultaneous"] | None = "pointwise",
+        band: BandKind | None = "pointwise",
     ) -> "Axes":
         """Draw one picture of the result, and return its axes.
 
@@ -227,13 +210,4 @@ class Comparison(CohortResult):
         band
             The confidence band around curves. "simultaneous" is for ROC curves.
         """
-        from rocwise._output import plots
-
-        return plots.areas(self, kind, ax=ax, metric=metric, band=band, model=model)
-
-
-def _apart(rows: list[Row]) -> tuple[list[Row], list[Row]]:
-    """The overall rows without their empty group, and the subgroups' rows."""
-    overall = [row for row in rows if row.get("group") is None]
-    plain = [{key: value for key, value in row.items() if key != "group"} for row in overall]
-    return plain, [row for row in rows if row.get("group") is not None]
+        return self._gallery().picture(kind, metric, band, model).show(ax)

@@ -1,52 +1,48 @@
 """The result of `cutoffs`."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
-from rocwise._metrics.best import Criterion
-from rocwise._output.summary import Summary, Table, count_text, level_text, number, span, table
-from rocwise._results import methods
-from rocwise._results.area_tables import group_text
-from rocwise._results.base import CohortResult, Row, frame
-from rocwise._results.source import Source
+from rocwise._lazy import lazy
+from rocwise._metrics.cutoff_rules import Rule
+from rocwise._options import check_choice
+from rocwise._report.document import Document, Table, count_text, level_text, number, span, table
+from rocwise._results import wording
+from rocwise._results.analysis import Analysis
+from rocwise._results.base import CohortResult, Row
+from rocwise._results.cutoff_table import Cuts
+from rocwise._results.display import group_text
+from rocwise._results.frames import frame
+from rocwise._study.score import Threshold
 
 if TYPE_CHECKING:
     import polars as pl
     from matplotlib.axes import Axes
 
-MEASURE_TITLES = {
-    "threshold": "Threshold",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-    "ppv": "PPV",
-    "npv": "NPV",
-    "lr_pos": "LR+",
-    "lr_neg": "LR-",
-    "youden_j": "Youden's J",
-    "optimism": "Optimism of J",
-    "youden_j_corrected": "J, corrected",
-    "sensitivity_at_threshold": "Sensitivity at the threshold",
-    "specificity_at_threshold": "Specificity at the threshold",
-    "accuracy": "Accuracy",
-    "diagnostic_or": "Diagnostic odds ratio",
-    "prevalence": "Prevalence",
-    "apparent_prevalence": "Apparent prevalence",
-}
-COUNTS = "tp", "fp", "fn", "tn"
+    from rocwise._report.plots.canvas import Picture
+
 _MODELS_ACROSS = 3
 
 
 @dataclass(frozen=True)
-class Rule:
-    """How the cut-off is set."""
+class Cut:
+    """One model's cut-off in one segment."""
 
-    kind: Literal["threshold", "best", "sensitivity", "specificity"]
-    #: The threshold or thresholds, or the required proportion.
-    value: Any = None
-    criterion: Criterion | None = None
+    threshold: Threshold
+    lower_is_positive: bool
+    #: By measure.
+    rows: dict[str, Row]
+
+    def condition(self, signs: tuple[str, str] = (">=", "<=")) -> str:
+        """When a row is called positive, as in ">= 0.205"."""
+        if "tp" not in self.rows:
+            return self.rows["threshold"]["note"]
+        called = self.rows["tp"]["estimate"] + self.rows["fp"]["estimate"]
+        if math.isinf(self.threshold.number) and not called:
+            return "never"
+        return f"{signs[self.lower_is_positive]} {self.threshold.text}"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -62,130 +58,149 @@ class Cutoffs(CohortResult):
     seed: int | None
     boot_n: int | None
     _rule: Rule
-    #: For each group and model, its rows by measure.
-    _blocks: list[dict[str, Row]]
-    _source: Source
+    _analysis: Analysis
+    #: For each of the analysis' breakdowns.
+    _found: list[Cuts]
 
-    @cached_property
+    @lazy
     def estimates(self) -> "pl.DataFrame":
         """model, measure, estimate, lower, upper, method; `category` names an ordered cut-off."""
-        return frame(self._tables()["estimates"])
+        found = frame([cuts.sheet for cuts in self._found], metrics_inside=True)
+        study = self._analysis.study
+        assert study is not None
+        if found["category"].null_count() == found.height and not any(
+            s.categories for s in study.scores
+        ):
+            found.drop_in_place("category")
+        return found
+
+    @lazy
+    def _cuts(self) -> list[Cut]:
+        """For each segment and model, the whole study's first."""
+        thresholds = (
+            t for cuts in self._found for ts in zip(*cuts.thresholds, strict=True) for t in ts
+        )
+        cuts = []
+        for row in self.estimates.to_dicts():
+            if row["measure"] == "threshold":
+                cuts.append(
+                    Cut(next(thresholds), row["model"] in self._cohort.lower_is_positive, {})
+                )
+            cuts[-1].rows[row["measure"]] = row
+        return cuts
 
     def _tables(self) -> Mapping[str, list[Row]]:
-        return {"estimates": [row for block in self._blocks for row in block.values()]}
+        return {"estimates": self.estimates.to_dicts()}
 
     def _facts(self) -> Row:
         settings = "conf_level", "method", "prevalence", "seed", "boot_n"
         facts = {name: getattr(self, name) for name in settings}
-        return {**super()._facts(), **facts, "rule": self._rule_text(), "notes": self._notes()}
-
-    def _rule_text(self) -> str:
-        kind, value, criterion = self._rule.kind, self._rule.value, self._rule.criterion
-        if criterion is None:
-            return "fixed beforehand" if kind == "threshold" else f"chosen for {kind} {value:g}"
-        aim = "lie closest to the top-left corner" if criterion.topleft else "maximise Youden's J"
-        weight = float(criterion.ratio)
-        return f"chosen to {aim}" + (
-            f", with a weight of {weight:.4g} on specificity" * (weight != 1)
-        )
-
-    def _condition(self, block: dict[str, Row]) -> str:
-        """When a row is called positive, as in ">= 0.205"."""
-        row = block["threshold"]
-        if row["estimate"] is None:
-            return row.get("note") or ""
-        if math.isinf(row["estimate"]) and not block["tp"]["estimate"] + block["fp"]["estimate"]:
-            return "never"
-        sign = "<=" if row["model"] in self._cohort.lower_is_positive else ">="
-        return f"{sign} {row.get('category') or _threshold_text(row['estimate'])}"
+        return {**super()._facts(), **facts, "rule": self._rule.description, "notes": self._notes()}
 
     def _shown(self) -> list[Table]:
         counts = [
             {
-                "Group": group_text(block["threshold"]),
-                "Model": block["threshold"]["model"],
-                "Positive if": self._condition(block),
+                "Group": group_text(cut.rows["threshold"]),
+                "Model": cut.rows["threshold"]["model"],
+                "Positive if": cut.condition(),
+                **{
+                    cell.upper(): count_text(cut.rows[cell]["estimate"])
+                    for cell in ("tp", "fp", "fn", "tn")
+                    if cell in cut.rows
+                },
             }
-            | {
-                name.upper(): count_text(block[name]["estimate"])
-                for name in COUNTS
-                if name in block
-            }
-            for block in self._blocks
+            for cut in self._cuts
         ]
-        caption = f"Cut-offs, {self._rule_text()}, with their 2x2 tables"
-        firsts = range(0, len(self._source.names), _MODELS_ACROSS)
+        caption = f"Cut-offs, {self._rule.description}, with their 2x2 tables"
+        firsts = range(0, len(self._analysis.names), _MODELS_ACROSS)
         return [
             table(caption, counts, ["Group", "Model", "Positive if"]),
             *(self._accuracy(slice(first, first + _MODELS_ACROSS)) for first in firsts),
         ]
 
+    def _titles(self) -> dict[str, str]:
+        """Of the measures that are shown, in their order."""
+        own = {metric.name: metric.title for metric in self._analysis.plan.metrics}
+        titles = {"threshold": "Threshold", **own, "optimism": "Optimism of J"}
+        for kind in "corrected", "interpolated":
+            titles |= {f"{name}_{kind}": f"{title}, {kind}" for name, title in own.items()}
+        return titles
+
     def _accuracy(self, models: slice) -> Table:
         """A row for each measure, and a column for each of a few models."""
-        names, rows = self._source.names, []
-        for start in range(0, len(self._blocks), len(names)):
-            blocks = self._blocks[start : start + len(names)][models]
-            for measure in MEASURE_TITLES:
-                lines = [block[measure] for block in blocks if measure in block]
-                if lines and lines[0]["estimate"] is not None:
-                    kinds = " or ".join(dict.fromkeys(filter(None, (r["method"] for r in lines))))
-                    title = [group_text(lines[0])] * ("group" in lines[0]) + [
-                        MEASURE_TITLES[measure]
-                    ]
-                    rows.append([*title, *map(_cell, lines), kinds])
-        start_of_header = ["Group"] * ("group" in self._blocks[0]["threshold"]) + ["Measure"]
-        numeric = [False] * len(start_of_header) + [True] * len(names[models]) + [False]
+        names, grouped, rows = self._analysis.names, self._analysis.grouped, []
+        titles = self._titles()
+        for start in range(0, len(self._cuts), len(names)):
+            cuts = self._cuts[start : start + len(names)][models]
+            for measure, title in titles.items():
+                lines = [cut.rows[measure] for cut in cuts if measure in cut.rows]
+                if any(line["estimate"] is not None for line in lines):
+                    kinds = dict.fromkeys(line["method"] for line in lines if line["method"])
+                    head = [group_text(lines[0]), title] if grouped else [title]
+                    cells = (
+                        map(_threshold_cell, cuts) if measure == "threshold" else map(_cell, lines)
+                    )
+                    rows.append([*head, *cells, " or ".join(kinds)])
+        head = ["Group", "Measure"] if grouped else ["Measure"]
+        numeric = [False] * len(head) + [True] * len(names[models]) + [False]
         caption = f"Accuracy at the cut-offs ({level_text(self.conf_level)} CI)"
-        return Table(caption, [*start_of_header, *names[models], "Method"], rows, numeric)
+        return Table(caption, [*head, *names[models], "Interval"], rows, numeric)
 
     def _notes(self) -> list[str]:
-        notes = []
-        if self.method == "bootstrap":
+        notes = wording.metric_facts(self._analysis.plan.metrics)
+        if self.boot_n:
             notes.append(
                 "A cut-off that is chosen from the data looks better on them than it will in use. "
-                "The optimism and the corrected J estimate by how much, and are approximate."
+                "The corrected measures take off the bootstrap's estimate of that optimism, and "
+                "the limits are widened for it."
             )
-        if self._rule.kind in ("sensitivity", "specificity"):
+        if any(name.endswith("_interpolated") for name in self._cuts[0].rows):
             notes.append(
-                f"Measures are interpolated along the curve to exactly that {self._rule.kind}. The "
-                "threshold, its counts and the measures 'at the threshold' are those of the best "
-                "real cut-off that meets it."
+                "The interpolated measure is the curve's at exactly the requirement, as in pROC. "
+                "All the others are the threshold's."
             )
-        if self.prevalence:
-            notes.append(f"PPV and NPV are restated for a prevalence of {self.prevalence:g}.")
         if self._cohort.weighted:
             notes.append("The 2x2 tables count rows, without weights.")
-        values = [row[end] for row in self._tables()["estimates"] for end in ("lower", "upper")]
-        if any(value is not None and math.isnan(value) for value in values):
-            notes.append("An empty cell of a 2x2 table leaves some values undefined.")
+        if any(
+            row["estimate"] is None for cut in self._cuts for row in list(cut.rows.values())[1:]
+        ):
+            notes.append("An empty row or column of a 2x2 table leaves some measures undefined.")
         return notes
 
-    def _how_chosen(self) -> list[str]:
-        within = ", within each subgroup too" * ("group" in self._blocks[0]["threshold"])
-        start = f"Cut-offs were {self._rule_text()}{within}"
-        if self.method == "bootstrap":
-            return [
-                f"{start}, and chosen again in each bootstrap resample "
-                f"({methods.resamples(self._source.how)}) for percentile intervals and an estimate "
-                "of optimism."
-            ]
-        designed = self._cohort.n_clusters or self._cohort.weighted
-        return [
-            f"{start}. Proportions have Clopper-Pearson intervals"
-            f"{' at their effective sample size' if designed else ''}, and likelihood ratios have "
-            "intervals on the log scale."
+    def _how_found(self) -> list[str]:
+        analysis = self._analysis
+        within = ", within each subgroup too" if analysis.grouped and self.boot_n else ""
+        sentences = [
+            f"Cut-offs were {self._rule.description}{within}.",
+            wording.of_intervals(analysis.overall, "score", self.conf_level),
         ]
+        if self.boot_n:
+            sentences.append(
+                "Each cut-off was chosen again in each bootstrap resample "
+                f"({analysis.plan.resampling}) to estimate the optimism of its sensitivity and "
+                "specificity, and each interval was widened to include that of the table "
+                "corrected for optimism."
+            )
+        return sentences
 
     @property
     def methods(self) -> str:
         """A paragraph for a paper, with the version and the seed."""
-        return " ".join(methods.of_data(self._cohort) + self._how_chosen())
+        return " ".join(wording.of_data(self._cohort) + self._how_found())
 
-    def _summary(self) -> Summary:
+    def _document(self) -> Document:
         facts = self._cohort.sentences()
         if self.boot_n:
-            facts.append(f"Bootstrap: {methods.resamples(self._source.how)}.")
-        return Summary("Cut-offs", facts, self._shown(), [*self.warnings, *self._notes()])
+            facts.append(f"Bootstrap: {self._analysis.plan.resampling}.")
+        return Document(
+            "Cut-offs", facts, self._shown(), self.warnings, self._notes(), self.methods
+        )
+
+    def _pictures(self) -> Iterator["Picture"]:
+        from rocwise._results import cutoff_pictures
+
+        yield cutoff_pictures.on_roc(self, None)
+        yield from cutoff_pictures.each_by_threshold(self)
 
     def plot(
         self,
@@ -198,23 +213,23 @@ class Cutoffs(CohortResult):
 
         `model` chooses one model. "thresholds" shows the first by default.
         """
-        from rocwise._output import plots
+        from rocwise._results import cutoff_pictures
 
-        return plots.cutoffs(self, kind, ax=ax, model=model)
+        check_choice("kind", kind, Literal["roc", "thresholds"])
+        if kind == "roc":
+            return cutoff_pictures.on_roc(self, model).show(ax)
+        return cutoff_pictures.by_threshold(self._analysis, model, self).show(ax)
 
 
 def _cell(row: Row) -> str:
-    estimate, limits = number(row["estimate"], 3), span(row["lower"], row["upper"], 3)
-    if row.get("category"):
-        return row["category"]
-    if row["measure"] == "threshold":
-        estimate, limits = (
-            f"{row['estimate']:.6g}",
-            limits and f"{row['lower']:.4g} to {row['upper']:.4g}",
-        )
+    limits = span(row["lower"], row["upper"], 3)
+    estimate = "undefined" if row["estimate"] is None else number(row["estimate"], 3)
     return f"{estimate} ({limits})" if limits else estimate
 
 
-def _threshold_text(threshold: float) -> str:
-    """Enough digits that the printed threshold makes the same 2x2 table."""
-    return repr(float(threshold)).removesuffix(".0")
+def _threshold_cell(cut: Cut) -> str:
+    row, text = cut.rows["threshold"], cut.threshold.text
+    if row["lower"] is None or cut.threshold.named:
+        return text
+    digits = max(4, len(text.lstrip("-0.").partition("e")[0].replace(".", "")))
+    return f"{text} ({row['lower']:.{digits}g} to {row['upper']:.{digits}g})"

@@ -1,0 +1,142 @@
+"""From a study and its metrics to their `Estimates`.
+
+With folds, each is measured alone, because scores from different fits should not be pooled, and an
+estimate is the mean over them.
+"""
+
+from collections.abc import Hashable, Sequence
+from functools import partial
+
+import numpy as np
+
+from rocwise._arrays import Floats, quietly
+from rocwise._inference.estimates import Estimates
+from rocwise._inference.metric import Metric
+from rocwise._inference.moments import Moments, adjust, centre, moments_of
+from rocwise._inference.resamples import Resampling, bootstrap
+from rocwise._messages import InputError, arg
+from rocwise._study.sizes import BOTH_CLASSES, Needs, Sizes
+from rocwise._study.study import Study
+
+
+@quietly
+def estimate(
+    study: Study, metrics: Sequence[Metric], resampled: Sequence[Metric], resampling: Resampling
+) -> list[Estimates]:
+    """Those of the metrics that are `resampled` take their standard errors from the bootstrap."""
+    cells = study.by_fold or study
+    replicates = _replicates(study, resampled, resampling) if resampled else {}
+    return [
+        Estimates(
+            metric,
+            study.sizes,
+            _over_folds(
+                np.where(cells.sizes.holds(1, metric.needs), metric.values(cells), np.nan), study
+            ),
+            shortfalls(study, metric.needs),
+            partial(_moments, study, metric, resampling.stratified),
+            partial(_details, study, metric),
+            replicates.get(metric),
+            len(study.folds.levels) if study.folds else 0,
+        )
+        for metric in metrics
+    ]
+
+
+def _over_folds(values: Floats, study: Study) -> Floats:
+    """The mean over the folds that have rows, of values of the shape (..., cells, models)."""
+    if study.by_fold is None:
+        return values
+    filled = study.by_fold.segments.lengths.reshape(len(study.counts), -1, 1) > 0
+    by_fold = values.reshape(*values.shape[:-2], *filled.shape[:2], values.shape[-1])
+    return np.where(filled, by_fold, 0.0).sum(axis=-2) / filled.sum(axis=1)
+
+
+@quietly
+def _details(study: Study, metric: Metric) -> Floats:
+    return _over_folds(metric.details(study.by_fold or study), study)
+
+
+def _moments(study: Study, metric: Metric, stratified: bool) -> Moments:
+    return moments_of(influence_values(study, metric, stratified), study, metric.support(study))
+
+
+def influence_values(study: Study, metric: Metric, stratified: bool) -> Floats:
+    """Adjusted for the design: (models, rows)."""
+    cells = study.by_fold or study
+    influence = np.empty((len(cells.scores), len(cells)))
+
+    @quietly
+    def fill(model: int) -> None:
+        own = influence[model]
+        metric.influence(cells, model, own)
+        if cells.weights is not None:
+            own *= cells.weights
+        if stratified and metric.follows_prevalence:  # Otherwise each class's sum is zero.
+            centre(own, cells, cells.sizes, cells.classes.sums(own))
+        adjust(own, cells, cells.sizes, metric.two_sample or stratified)
+
+    cells.for_each_model(fill)
+    if len(cells.counts) > 1:
+        np.nan_to_num(influence, copy=False, posinf=0.0, neginf=0.0)
+    if cells is study:
+        return influence
+    assert cells.origin is not None
+    n_folds = np.count_nonzero(cells.segments.lengths.reshape(len(study.counts), -1), axis=1)
+    of_mean = np.empty_like(influence)
+    of_mean[:, cells.origin.rows] = influence
+    study.segments.update(of_mean, np.divide, n_folds)
+    return of_mean
+
+
+def _replicates(
+    study: Study, metrics: Sequence[Metric], resampling: Resampling
+) -> dict[Metric, Floats]:
+    cells, resamples = study.by_fold or study, bootstrap(study, resampling)
+    if cells is not study and cells.origin:
+        resamples = resamples.of_rows(cells.origin.rows)
+    families: dict[Hashable, list[Metric]] = {}
+    for metric in metrics:
+        families.setdefault(metric.family, []).append(metric)
+    found: dict[Metric, Floats] = {}
+    for family in families.values():
+        values = family[0].replicates(family, cells, resamples)
+        if cells is not study:  # A fold that lost a class sits the resample out.
+            values = values.reshape(len(family), len(study.counts), -1, *values.shape[2:])
+            values = np.nansum(values, axis=2) / np.count_nonzero(~np.isnan(values), axis=2)
+        found.update(zip(family, values, strict=True))
+    return found
+
+
+def shortfalls(study: Study, needs: Needs) -> list[str | None]:
+    """For each segment, why it can give no interval, if it cannot."""
+    reasons = segment_shortfalls(study.sizes, needs)
+    if study.folds and study.by_fold:
+        for cell, reason in enumerate(segment_shortfalls(study.by_fold.sizes, needs)):
+            segment, fold = divmod(cell, len(study.folds.levels))
+            if reason and not reasons[segment] and study.by_fold.counts[cell].any():
+                reasons[segment] = f"{reason} in fold {study.folds.levels[fold]!r}"
+    return reasons
+
+
+def segment_shortfalls(sizes: Sizes, needs: Needs) -> list[str | None]:
+    enough = enumerate(sizes.holds(2, needs).ravel().tolist())
+    return [None if holds else sizes.shortfall(segment, needs) for segment, holds in enough]
+
+
+def require_interval(study: Study) -> None:
+    """Of a whole study."""
+    folds = study.by_fold
+    single = folds and folds.sizes.clustered and folds.sizes.n_units.max() == 1
+    refuse_shortfall(
+        shortfalls(study, BOTH_CLASSES)[0],
+        f" If each fold is one cluster, give only {arg.fold}." if single else "",
+    )
+
+
+def refuse_shortfall(reason: str | None, hint: str = "") -> None:
+    if reason:
+        raise InputError(
+            f"There can be no interval or test: {reason}. Each class needs at least 2 rows, in at "
+            f"least 2 clusters if there are clusters.{hint}"
+        )

@@ -1,0 +1,131 @@
+"""What a metric declares. Inference, tables, verdicts and plots ask it nothing else."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import numpy as np
+
+from rocwise._arrays import Array, Bools, Floats, Limits
+from rocwise._inference import hypotheses, intervals
+from rocwise._inference.distributions import t_value
+from rocwise._inference.hypotheses import Verdict
+from rocwise._inference.pivots import Pivot
+from rocwise._inference.resamples import Resamples, Resampling
+from rocwise._options import Focus, Interval
+from rocwise._study.sizes import BOTH_CLASSES, Needs, Sizes
+from rocwise._study.study import Study
+
+if TYPE_CHECKING:
+    from rocwise._inference.estimates import Estimates, Pairs
+
+
+class Metric(ABC):
+    """Subclasses are frozen dataclasses of their options. NumPy's warnings are off in here."""
+
+    #: In `metrics` and in the tables' column `metric`.
+    name: str
+    #: For people.
+    title: str
+    #: Completes "We estimated ..." in the methods paragraph, with its source.
+    definition: str
+    #: None if it has a target, or no known direction.
+    better: Literal["higher", "lower"] | None = "higher"
+    bounds: intervals.Bounds = (0.0, 1.0)
+    #: The classes that it cannot do without.
+    needs: Needs = BOTH_CLASSES
+    #: Whether the value changes with the balance of the classes.
+    uses_prevalence = False
+    #: The prevalence that it is restated for, in place of the study's.
+    prevalence: float | None = None
+    #: Whether each class is a sample of its own, with its own correction of the variance.
+    two_sample = False
+    #: Where standard errors come from unless the user says.
+    default_method: Literal["influence", "bootstrap"] = "influence"
+    #: What standard errors from influence values are called in tables, and in a sentence.
+    influence_names = "influence", "influence values"
+    #: The kind of plot whose legend shows it.
+    curve: str | None = None
+
+    @property
+    def region(self) -> tuple[Focus, float, float] | None:
+        """The part of its curve that it is about, if not the whole."""
+        return None
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> Self:
+        """Each field takes the call's option of that name."""
+        return cls(**{field.name: options[field.name] for field in fields(cls)})  # type: ignore[arg-type]
+
+    @property
+    def follows_prevalence(self) -> bool:
+        return self.uses_prevalence and self.prevalence is None
+
+    def negative_factor(self, positives: Any, negatives: Any) -> Any:
+        """The weight of a negative that gives these totals the metric's `prevalence`."""
+        if self.prevalence is None:
+            return 1.0
+        return positives * (1 - self.prevalence) / (negatives * self.prevalence)
+
+    @abstractmethod
+    def values(self, study: Study) -> Floats:
+        """(segments, models). They may be anything where a segment lacks a class that it needs."""
+
+    @abstractmethod
+    def influence(self, study: Study, model: int, out: Floats) -> None:
+        """Write the derivative of each row's segment's value by that row's weight into `out`."""
+
+    @property
+    def family(self) -> Hashable:
+        """Metrics of one family are resampled together."""
+        return self
+
+    @abstractmethod
+    def replicates(self, family: Sequence[Self], study: Study, resamples: Resamples) -> Floats:
+        """(metrics, segments, models, resamples), NaN where a resample gives no value."""
+
+    def baseline(self, sizes: Sizes) -> Floats | float:
+        """The value for scores that say nothing, if there is one."""
+        return np.nan
+
+    def details(self, study: Study) -> Floats:
+        """What the default limits need beyond moments: (details, segments, models)."""
+        return np.empty((0, len(study.counts), len(study.scores)))
+
+    def support(self, study: Study) -> Bools | None:
+        """The rows that the default limits need counted: (models, rows)."""
+        return None
+
+    def limits(self, estimates: "Estimates", conf_level: float) -> Limits:
+        """The default limits, which should hold in small samples."""
+        half_widths = t_value(conf_level, estimates.class_df) * estimates.std_errors
+        return intervals.transformed(estimates.values, half_widths, self.bounds)
+
+    def interval(self, estimates: "Estimates") -> str | Array:
+        """The name of the default limits, or of each estimate's."""
+        return ("Wald", "log", "logit")[np.isfinite(self.bounds).sum()]
+
+    def interval_sentence(self, sizes: Sizes) -> str:
+        """Completes "The confidence intervals are ..."."""
+        return "Student t intervals, on the log or logit scale where the measure is bounded"
+
+    def differences(self, estimates: "Estimates", pairs: "Pairs", conf_level: float) -> Pivot:
+        """The default statistic for paired differences."""
+        return estimates.wald_differences(pairs)
+
+    def against_chance(
+        self, estimates: "Estimates", study: Study, resampling: Resampling
+    ) -> list[Verdict]:
+        """For each model."""
+        return hypotheses.against_baseline(estimates)
+
+    def facts(self) -> list[str]:
+        """Sentences on the options that change what it means."""
+        return []
+
+    def cautions(
+        self, estimates: "Estimates", names: Sequence[str], interval: Interval
+    ) -> list[str]:
+        """What the reader of the whole study's estimates must know."""
+        return []

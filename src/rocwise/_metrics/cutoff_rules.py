@@ -1,0 +1,319 @@
+"""How a cut-off is set: beforehand, or from the data of each segment."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+
+from rocwise._arrays import Array, Bools, Floats, Indices, Limits
+from rocwise._inference.distributions import percentile_limits
+from rocwise._inference.resamples import Resamples
+from rocwise._lazy import lazy
+from rocwise._messages import InputError, arg, listing
+from rocwise._options import BestMethod, check_fraction
+from rocwise._ranking.best import Criterion, best_points, choose_criterion
+from rocwise._ranking.formulas import SLACK
+from rocwise._ranking.points import midpoints
+from rocwise._ranking.ranking import Ranking, Steps
+from rocwise._study.score import Score, Threshold
+from rocwise._study.study import Study
+
+if TYPE_CHECKING:
+    from rocwise._resampling.engine import Statistic
+    from rocwise._resampling.statistics import Corners
+    from rocwise._resampling.sweep import Walk
+
+_FEW_TO_SPARE = 3
+
+
+class Rule(ABC):
+    @property
+    @abstractmethod
+    def description(self) -> str:
+        """Completes "Cut-offs were ..."."""
+
+    @abstractmethod
+    def called(self, study: Study, model: int) -> Bools:
+        """The rows that are called positive."""
+
+    @abstractmethod
+    def thresholds(self, study: Study, model: int) -> list[Threshold]:
+        """For each segment."""
+
+    def cautions(self, study: Study) -> list[str]:
+        return []
+
+
+@dataclass(frozen=True, eq=False)
+class Fixed(Rule):
+    description = "fixed beforehand"
+    #: A threshold, or one for each model's name.
+    given: Any
+
+    def _threshold(self, study: Study, model: int) -> Any:
+        if not isinstance(self.given, Mapping):
+            return self.given
+        if set(self.given) != set(study.names):
+            raise InputError(
+                f"{arg.threshold} names {listing(self.given)}. Give one for each of "
+                f"{listing(study.names)}."
+            )
+        return self.given[study.names[model]]
+
+    def called(self, study: Study, model: int) -> Bools:
+        score = study.scores[model]
+        return score.calls(score.values, self._threshold(study, model))
+
+    def thresholds(self, study: Study, model: int) -> list[Threshold]:
+        return [study.scores[model].threshold(self._threshold(study, model))] * len(study.counts)
+
+
+class Neighbours(NamedTuple):
+    """The scores on either side of some cut-offs. A score means nothing where there is none."""
+
+    called: Array
+    spared: Array
+    any_called: Bools
+    any_spared: Bools
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One model's corners: the ends of its steps by their number in a segment, or -1 for none."""
+
+    score: Score
+    ranking: Ranking
+    steps: Steps
+    #: For each segment, the corners that meet the rule equally well. The first is taken.
+    rivals: list[Indices]
+
+    @lazy
+    def corners(self) -> Indices:
+        """A column, with a line for each segment. So are the other methods' arguments."""
+        return np.array([rivals[:1] for rivals in self.rivals])
+
+    def _at(self, corners: Indices, of_steps: Array, at_origin: Any) -> Array:
+        places = corners + self.steps.segments.starts[:, None]
+        return np.where(corners < 0, at_origin, np.append(of_steps, 0).take(places, mode="clip"))
+
+    def rates(self, corners: Indices) -> tuple[Floats, Floats]:
+        """The study's true- and false-positive rates."""
+        tp, fp, p, q, positives, negatives, _ = self.steps
+        return (
+            self._at(corners, tp + p, 0) / positives[:, None],
+            self._at(corners, fp + q, 0) / negatives[:, None],
+        )
+
+    def neighbours(self, corners: Indices) -> Neighbours:
+        ranking, values = self.ranking, self.score.values
+        sides = []
+        for rows, runs, ends in (
+            (ranking.positives, ranking.positive_runs, ranking.stairs.ends),
+            (ranking.negatives, ranking.negative_runs, ranking.stairs.through),
+        ):
+            first = self._at(corners, ends, runs.starts[:, None])
+            called, spared = values.take(rows.take([first - 1, first], mode="clip"))
+            sides.append(
+                Neighbours(called, spared, first > runs.starts[:, None], first < runs.ends[:, None])
+            )
+        a, b = sides
+        outranks = np.less if self.score.lower_is_positive else np.greater
+        last = a.any_called & (~b.any_called | outranks(b.called, a.called))
+        following = a.any_spared & (~b.any_spared | outranks(a.spared, b.spared))
+        called, spared = np.where(last, a.called, b.called), np.where(following, a.spared, b.spared)
+        return Neighbours(called, spared, a.any_called | b.any_called, a.any_spared | b.any_spared)
+
+    @property
+    def _never(self) -> float:
+        return -math.inf if self.score.lower_is_positive else math.inf
+
+    def _gaps(self, corners: Indices) -> tuple[Floats, Floats]:
+        """On the score's axis, the ends of the range of thresholds that make each corner."""
+        near = self.neighbours(corners)
+        called = np.where(near.any_called, self.score.on_axis(near.called), self._never)
+        if self.score.categories:
+            return called, called
+        return called, np.where(near.any_spared, self.score.on_axis(near.spared), -self._never)
+
+    def limits(self, resampled: Indices, lost: Bools, conf_level: float) -> Limits:
+        """For each segment, percentiles of the thresholds that the resamples chose."""
+        chosen = np.where(lost, np.nan, midpoints(*self._gaps(resampled)))
+        lower, upper = percentile_limits(chosen, conf_level)
+        if self.score.categories:
+            return np.floor(lower), np.ceil(upper)
+        # Any threshold between the two neighbours would do as well.
+        least, most = np.sort(self._gaps(self.corners), axis=0)[..., 0]
+        return np.where(lower == upper, least, lower), np.where(lower == upper, most, upper)
+
+    def thresholds(self, corners: Indices) -> list[Threshold]:
+        """Exact ones, as a flat list."""
+        near = Neighbours(*(part.ravel() for part in self.neighbours(corners)))
+        found = []
+        for pair, any_called, any_spared in zip(np.transpose(near[:2]), *near[2:], strict=True):
+            if any_called and (any_spared or self.score.categories):
+                found.append(self.score.threshold_between(pair))
+            else:
+                found.append(self.score.threshold(-self._never if any_called else self._never))
+        return found
+
+
+class Chosen(Rule):
+    @abstractmethod
+    def pick(self, tp: Array, fp: Array, positives: Any, negatives: Any) -> Indices:
+        """The places of the best of a segment's corners, which start with the origin."""
+
+    @abstractmethod
+    def statistic(self, walks: list["Walk"]) -> "Statistic":
+        """Picks a corner in each resample."""
+
+    def candidates(self, study: Study, model: int) -> Ranking:
+        """A ranking with a step for each corner that could be picked."""
+        return study.rankings[model].without_seams()
+
+    def choices(self, study: Study) -> list[Choice]:
+        return study.remember(
+            self, lambda: [self._choose(study, m) for m in range(len(study.scores))]
+        )
+
+    def _choose(self, study: Study, model: int) -> Choice:
+        ranking = self.candidates(study, model)
+        steps, rivals = ranking.steps(study.weights), []
+        exact = np.int64 if study.weights is None else np.float64
+        tp, fp, positives, negatives = (
+            part.astype(exact) for part in (steps.tp + steps.p, steps.fp + steps.q, *steps[4:6])
+        )
+        for run, m, n in zip(
+            steps.segments.slices(), positives.tolist(), negatives.tolist(), strict=True
+        ):
+            ends = (np.concatenate(([0], counts[run])) for counts in (tp, fp))
+            rivals.append(
+                self.pick(next(ends), next(ends), m, n) - 1 if m and n else np.array([-1])
+            )
+        return Choice(study.scores[model], ranking, steps, rivals)
+
+    def called(self, study: Study, model: int) -> Bools:
+        choice = self.choices(study)[model]
+        near, spread = choice.neighbours(choice.corners), study.segments.spread
+        reaches = np.less_equal if choice.score.lower_is_positive else np.greater_equal
+        return reaches(choice.score.values, spread(near.called[:, 0])) & spread(
+            near.any_called[:, 0]
+        )
+
+    def thresholds(self, study: Study, model: int) -> list[Threshold]:
+        choice = self.choices(study)[model]
+        return choice.thresholds(choice.corners)
+
+    def resampled(self, study: Study, resamples: Resamples, observed: bool = False) -> "Corners":
+        """Each resample's own choice, or else the data's: (segments, models, resamples)."""
+        from rocwise._resampling.statistics import corners, unresampled
+
+        rankings = [choice.ranking for choice in self.choices(study)]
+        statistic = self.statistic(resamples.walks(study, rankings))
+        if observed:
+            return corners(unresampled(statistic, resamples.draws.n_units)[:, :, 0])
+        return corners(resamples.run(statistic)[:, :, 0])
+
+
+@dataclass(frozen=True)
+class Best(Chosen):
+    criterion: Criterion
+
+    @property
+    def description(self) -> str:
+        topleft, weight = self.criterion.topleft, float(self.criterion.ratio)
+        aim = "lie closest to the top-left corner" if topleft else "maximise Youden's J"
+        weighted = "" if weight == 1 else f", with a weight of {weight:.4g} on specificity"
+        return f"chosen to {aim}{weighted}"
+
+    def pick(self, tp: Array, fp: Array, positives: Any, negatives: Any) -> Indices:
+        return best_points(tp, fp, positives, negatives, self.criterion)
+
+    def statistic(self, walks: list["Walk"]) -> "Statistic":
+        from rocwise._resampling.statistics import BestCorners
+
+        return BestCorners(walks, float(self.criterion.ratio), self.criterion.topleft)
+
+    def cautions(self, study: Study) -> list[str]:
+        return [
+            f"{choice.rivals[0].size:,} cut-offs of {choice.score.name!r} are equally good: "
+            f"{', '.join(rival.text for rival in choice.thresholds(choice.rivals[0][None, :6]))}"
+            f"{' and more' if choice.rivals[0].size > 6 else ''}. The first, which is the most "
+            "specific, is reported."
+            for choice in self.choices(study)
+            if choice.rivals[0].size > 1
+        ]
+
+
+@dataclass(frozen=True)
+class Required(Chosen):
+    """The cut-off that meets a sensitivity or a specificity, and is best at the other."""
+
+    measure: Literal["sensitivity", "specificity"]
+    level: float
+
+    @property
+    def description(self) -> str:
+        return f"chosen for {self.measure} {self.level:g}"
+
+    @property
+    def of_fp(self) -> bool:
+        return self.measure == "specificity"
+
+    def candidates(self, study: Study, model: int) -> Ranking:
+        return super().candidates(study, model) if self.of_fp else study.rankings[model]
+
+    def pick(self, tp: Array, fp: Array, positives: Any, negatives: Any) -> Indices:
+        if self.of_fp:
+            return fp.searchsorted([(1 - self.level) * negatives * SLACK], "right") - 1
+        return np.minimum(tp.searchsorted([self.level * positives / SLACK]), tp.size - 1)
+
+    def statistic(self, walks: list["Walk"]) -> "Statistic":
+        from rocwise._resampling.statistics import Crossings
+
+        return Crossings(
+            walks, np.array([1 - self.level if self.of_fp else self.level]), self.of_fp
+        )
+
+    def rows_to_spare(self, study: Study) -> Floats:
+        """How many rows of its class the requirement leaves to be missed, in each segment."""
+        return (1 - self.level) * study.counts[:, 0 if self.of_fp else 1] + 1e-9
+
+    def cautions(self, study: Study) -> list[str]:
+        if (spare := self.rows_to_spare(study)[0]) >= _FEW_TO_SPARE:
+            return []
+        return [
+            f"A {self.measure} of {self.level:g} lets only {round(spare, 6):.2g} of these rows be "
+            "missed, so the most extreme few set the cut-off. It may well fall short on new data."
+        ]
+
+
+def choose_rule(
+    threshold: Any, sensitivity: Any, specificity: Any, best_method: BestMethod, best_weights: Any
+) -> Rule | None:
+    """None if every option has its default."""
+    criterion = choose_criterion(best_method, best_weights)
+    options = {"threshold": threshold, "sensitivity": sensitivity, "specificity": specificity}
+    given: list[Any] = [name for name, value in options.items() if value is not None]
+    if criterion.topleft or tuple(best_weights) != (1, 0.5):
+        given.append("best_method" if criterion.topleft else "best_weights")
+    if len(given) > 1:
+        raise InputError(
+            f"{arg(given[0])} and {arg(given[1])} each set the cut-off. Give only one."
+        )
+    if not given:
+        return None
+    if threshold is not None:
+        return Fixed(threshold)
+    if given[0] not in options:
+        return Best(criterion)
+    if not (level := check_fraction(given[0], options[given[0]], closed=True)):
+        raise InputError(
+            f"{arg(given[0])} is 0, which any cut-off meets. Pass a proportion above 0."
+        )
+    return Required(given[0], level)
+
+
+YOUDEN = Best(choose_criterion("youden", (1, 0.5)))

@@ -1,0 +1,226 @@
+"""The area under the ROC curve, and under a part of it."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from rocwise._arrays import Floats, Limits
+from rocwise._inference.distributions import p_values, z_value
+from rocwise._inference.estimates import Estimates, Pairs
+from rocwise._inference.hypotheses import Verdict
+from rocwise._inference.intervals import Bounds, boundary, either
+from rocwise._inference.resamples import Resampling
+from rocwise._messages import InputError, arg
+from rocwise._metrics.area import Area
+from rocwise._metrics.influence import Slopes
+from rocwise._options import Focus, check_choice, check_flag, check_fraction, check_pair
+from rocwise._ranking import formulas
+from rocwise._ranking.ranking import Steps
+from rocwise._study.sizes import Sizes
+from rocwise._study.study import Study
+
+#: Rows of each class whose area, if it is clearly above one half, spares a sort of all rows.
+_GLIMPSE, _CLEARLY_ABOVE = 1000, 0.58
+
+
+@dataclass(frozen=True)
+class RocAuc(Area):
+    """One less the share of pairs lost. Counting losses keeps a perfect score at exactly 1."""
+
+    name = "roc_auc"
+    title = "ROC AUC"
+    definition = "the area under the ROC curve (ROC AUC; ties count one half)"
+    default_method = "influence"
+    influence_names = "delong", "DeLong's method"
+    curve = "roc"
+    term = formulas.LOST
+
+    def terms(self, steps: Steps) -> Floats:
+        return formulas.lost_pairs(steps.fp, steps.p, steps.q)
+
+    def slopes(self, steps: Steps, terms: Floats) -> Slopes:
+        return Slopes(np.zeros_like(terms), steps.p, steps.fp + steps.q / 2, steps.p / 2)
+
+    def scale(self, positives: Any, negatives: Any) -> Any:
+        return -positives * negatives
+
+    def value(self, total: Any, positives: Any, negatives: Any) -> Any:
+        pairs = positives * negatives
+        return np.maximum(pairs - total, 0.0) / pairs
+
+    def baseline(self, sizes: Sizes) -> float:
+        return 0.5
+
+    def allowances(self, estimates: Estimates, shares: Floats) -> Limits:
+        """A unit of the smaller class that loses all its pairs, or wins them."""
+        return shares / (estimates.sizes.fewer + 1), (1 - shares) / (estimates.sizes.fewer + 1)
+
+    def limits(self, estimates: Estimates, conf_level: float) -> Limits:
+        areas, sizes = estimates.values, estimates.sizes
+        lower, upper = super().limits(estimates, conf_level)
+        if (still := estimates.without_spread).any():
+            lower, upper = either(still, _newcombe_limits(areas, sizes, conf_level), (lower, upper))
+        # The rule of three: so many units that chance alone ranks may have been missed.
+        missed = -math.log1p(-conf_level)
+        diluted = (sizes.fewer * areas + missed / 2) / (sizes.fewer + missed)
+        return np.minimum(lower, diluted), np.maximum(upper, diluted)
+
+    def unseen_spread(self, estimates: Estimates, pairs: Pairs) -> float:
+        """None, so that the test is DeLong's."""
+        return 0.0
+
+    def rank_test(self, observed: float, tp: Any, fp: Any, resampling: Resampling) -> Verdict:
+        """Mann and Whitney's, by the normal approximation corrected for ties and continuity."""
+        pairs, size = float(tp[-1] * fp[-1]), float(tp[-1] + fp[-1])
+        ties = np.diff(tp + fp).astype(np.float64)
+        variance = pairs / 12 * (size + 1 - np.sum(ties**3 - ties) / (size * (size - 1)))
+        excess = (observed - 0.5) * pairs
+        shrunk = math.copysign(max(0.0, abs(excess) - 0.5), excess)
+        z = shrunk / math.sqrt(variance) if shrunk else 0.0
+        return Verdict(z, None, float(p_values(z, "two-sided")), "Mann-Whitney")
+
+
+def _newcombe_limits(areas: Floats, sizes: Sizes, conf_level: float) -> Limits:
+    """From Hanley and McNeil's model of the variance, made symmetric by Newcombe (2006)."""
+    n, m = sizes.classes.effective.T[..., None]
+
+    def holds(true: Floats) -> Any:
+        shared = ((m + n) / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
+        variance = true * (1 - true) * (1 + shared) / (m * n)
+        return (true - areas) ** 2 <= z_value(conf_level) ** 2 * variance
+
+    lower, upper = boundary(holds, areas, np.array([0.0, 1.0])[:, None, None])
+    return lower, upper
+
+
+def rough_areas(study: Study) -> Floats:
+    """Each model's ROC AUC, exact unless it is clearly above one half."""
+    if study.weights is None and not study.folds and len(study) > 4 * _GLIMPSE:
+        rows = [
+            np.arange(run.start, run.stop, 1 + (run.stop - run.start) // _GLIMPSE)
+            for run in study.classes.slices()
+        ]
+        scores = (replace(s, values=s.values.take(np.concatenate(rows))) for s in study.scores)
+        areas = RocAuc().values(Study(np.array([[rows[0].size, rows[1].size]]), tuple(scores)))[0]
+        if min(map(len, rows)) > _GLIMPSE / 2 and areas.min() > _CLEARLY_ABOVE:
+            return areas
+    return RocAuc().values(study.by_fold or study).mean(axis=0)
+
+
+@dataclass(frozen=True)
+class PartialAuc(Area):
+    """The ROC area where `focus` lies from `low` to `high`.
+
+    `correct` is McClish's rescaling: 0.5 on the diagonal, and 1 at best.
+    """
+
+    name = "partial_auc"
+    title = "Partial ROC AUC"
+    definition = "the partial ROC AUC"
+    curve = "roc"
+    low: float
+    high: float
+    focus: Focus
+    correct: bool
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> Self:
+        partial = choose_partial(options["partial_auc"], options["focus"], options["correct"])
+        if not isinstance(partial, cls):
+            raise InputError(
+                f"The metric {cls.name!r} needs its range. Give {arg.partial_auc} too."
+            )
+        return partial
+
+    @property
+    def _chance(self) -> float:
+        return (self.high - self.low) * (2 - self.low - self.high) / 2
+
+    @property
+    def _whole(self) -> float:
+        """The area that is worth 1."""
+        return (self.high - self.low) * (self.high + self.low) if self.correct else 1.0
+
+    @property
+    def bounds(self) -> Bounds:  # type: ignore[override]
+        if self.correct:
+            return 0.5 - self._chance / self._whole, 1.0
+        return 0.0, self.high - self.low
+
+    @property
+    def region(self) -> tuple[Focus, float, float]:
+        return self.focus, self.low, self.high
+
+    @property
+    def term(self) -> int:
+        return formulas.BETWEEN_FP if self.focus == "specificity" else formulas.BETWEEN_TP
+
+    @property
+    def preparation(self) -> Callable[[Floats, Floats, Floats], None]:
+        return self._give_range
+
+    def _give_range(self, positives: Floats, negatives: Floats, given: Floats) -> None:
+        given[1:] = *self._range(positives, negatives), negatives
+
+    def _range(self, positives: Floats, negatives: Floats) -> Limits:
+        """In false positives or, for a focus on sensitivity, in true positives."""
+        if self.focus == "specificity":
+            return (1 - self.high) * negatives, (1 - self.low) * negatives
+        return self.low * positives, self.high * positives
+
+    def terms(self, steps: Steps) -> Floats:
+        (tp, fp, p, q), (positives, negatives) = steps[:4], steps.totals()
+        low, high = self._range(positives, negatives)
+        if self.focus == "specificity":
+            return formulas.area_between_fp(fp, p, q, low, high)
+        return formulas.area_between_tp(tp, negatives - fp, p, q, low, high)
+
+    def of(self, steps: Steps) -> Floats:
+        if len(steps.segments) == 1:  # Steps that start past the range add nothing.
+            starts = steps.fp if self.focus == "specificity" else steps.tp
+            (end,) = self._range(steps.positives, steps.negatives)[1]
+            steps = steps.part(slice(starts.searchsorted(end, "right")))
+        return super().of(steps)
+
+    def slopes(self, steps: Steps, terms: Floats) -> Slopes:
+        (tp, fp, p, q), (positives, negatives) = steps[:4], steps.totals()
+        low, high = (end * formulas.SLACK for end in self._range(positives, negatives))
+        start, gain = (fp, q) if self.focus == "specificity" else (tp, p)
+        first, last = formulas.reached(start, gain, low), formulas.reached(start, gain, high)
+        inside, moment = last - first, (last**2 - first**2) / 2
+        if self.focus == "specificity":
+            return Slopes(np.zeros_like(terms), -p * inside, terms / p, -p * moment)
+        leaving = (negatives - fp - q) * ((low < tp + p) & (tp + p <= high))
+        entering = (negatives - fp) * ((low < tp) & (tp <= high))
+        return Slopes(
+            leaving - entering + q * inside, -p * inside, leaving + q * moment, -p * moment
+        )
+
+    def scale(self, positives: Any, negatives: Any) -> Any:
+        return positives * negatives * self._whole
+
+    def baseline(self, sizes: Sizes) -> float:
+        return 0.5 if self.correct else self._chance
+
+    def facts(self) -> list[str]:
+        scale = ", with McClish's correction" if self.correct else ""
+        return [f"The partial area covers {self.focus} from {self.low:g} to {self.high:g}{scale}."]
+
+
+def choose_partial(partial_auc: Any, focus: Focus, correct: bool) -> PartialAuc | None:
+    check_choice("focus", focus, Focus)
+    check_flag("correct", correct)
+    if partial_auc is None:
+        if correct or focus != "specificity":
+            raise InputError(
+                f"{arg.focus} and {arg.correct} apply to a partial area. Give {arg.partial_auc}."
+            )
+        return None
+    limits = check_pair("partial_auc", partial_auc, f"the range of {focus}, such as (0.9, 1)")
+    low, high = sorted(check_fraction("partial_auc", limit, closed=True) for limit in limits)
+    if low == high:
+        raise InputError(f"{arg.partial_auc} is {partial_auc!r}. Pass two different limits.")
+    return PartialAuc(low, high, focus, correct)

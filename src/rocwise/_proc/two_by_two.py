@@ -1,0 +1,115 @@
+"""The result of `diagnostic_tests`."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from rocwise._metrics.confusion import Table as Counts
+from rocwise._report.document import Document, Table, count_text, level_text, number, span, table
+from rocwise._results.base import Result, Row
+from rocwise._results.cutoff_table import MEASURES
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from rocwise._report.plots.canvas import Picture
+
+_EMPTY_CELL = "An empty cell leaves some values undefined. No correction is applied."
+_RATIOS = "lr_pos", "lr_neg", "diagnostic_or"
+_TITLES = {kind.name: kind.title for kind in MEASURES} | {
+    "accuracy": "Accuracy",
+    "diagnostic_or": "Diagnostic odds ratio",
+    "prevalence": "Prevalence",
+    "apparent_prevalence": "Apparent prevalence",
+}
+
+
+class Estimate(NamedTuple):
+    estimate: float
+    conf_int: tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class DiagnosticTests(Result):
+    """The measures of a 2x2 table. Each has an `estimate` and a `conf_int`."""
+
+    sensitivity: Estimate
+    specificity: Estimate
+    ppv: Estimate
+    npv: Estimate
+    lr_pos: Estimate
+    lr_neg: Estimate
+    accuracy: Estimate
+    diagnostic_or: Estimate
+    prevalence: Estimate
+    apparent_prevalence: Estimate
+    ppv_at_prevalence: float | None
+    npv_at_prevalence: float | None
+    tp: int
+    fp: int
+    fn: int
+    tn: int
+    method: str
+    conf_level: float
+    _outside_prevalence: float | None
+
+    def _tables(self) -> Mapping[str, list[Row]]:
+        rows = []
+        for name, value in vars(self).items():
+            if isinstance(value, Estimate):
+                (lower, upper), method = value.conf_int, "log" if name in _RATIOS else self.method
+                limits = {"lower": lower, "upper": upper, "method": method}
+                rows.append({"measure": name, "estimate": value.estimate, **limits})
+            elif name.endswith("_at_prevalence") and value is not None:
+                blank = dict.fromkeys(["lower", "upper", "method"])
+                rows.append({"measure": name, "estimate": value, **blank})
+        return {"estimates": rows}
+
+    def _facts(self) -> Row:
+        facts = {name: getattr(self, name) for name in (*Counts._fields, "method", "conf_level")}
+        return facts | {"prevalence": self._outside_prevalence}
+
+    def _title(self, measure: str) -> str:
+        return _TITLES.get(measure) or (
+            f"{measure[:3].upper()} at prevalence {self._outside_prevalence:g}"
+        )
+
+    def _document(self) -> Document:
+        tp, fp, fn, tn = self.tp, self.fp, self.fn, self.tn
+        counts = {"Test +": (tp, fp), "Test -": (fn, tn), "Total": (tp + fn, fp + tn)}
+        cells = [[name, *map(count_text, (*row, sum(row)))] for name, row in counts.items()]
+        rows = self._tables()["estimates"]
+        shown = (
+            {
+                "Measure": self._title(row["measure"]),
+                "Estimate": number(row["estimate"]),
+                f"{level_text(self.conf_level)} CI": span(row["lower"], row["upper"]),
+                "Method": row["method"] or "",
+            }
+            for row in rows
+        )
+        undefined = any(math.isnan(row[end] or 0) for row in rows for end in ("lower", "upper"))
+        return Document(
+            "Accuracy of a diagnostic test",
+            [],
+            [
+                Table(
+                    "2x2 table",
+                    ["", "Disease +", "Disease -", "Total"],
+                    cells,
+                    [False, *[True] * 3],
+                ),
+                table("Measures", shown, ["Measure", "Method"]),
+            ],
+            notes=[_EMPTY_CELL] if undefined else [],
+        )
+
+    def _pictures(self) -> Iterator["Picture"]:
+        from rocwise._proc import pictures
+
+        yield pictures.of_table(self)
+
+    def plot(self, *, ax: "Axes | None" = None) -> "Axes":
+        """Draw the proportions with their intervals."""
+        return next(self._pictures()).show(ax)

@@ -1,0 +1,235 @@
+"""The results of `auc_boot` and `auc_delong`."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from rocwise._arrays import Floats
+from rocwise._inference.distributions import percentile_limits, resampled_p_values
+from rocwise._inference.estimates import Estimates
+from rocwise._lazy import lazy
+from rocwise._options import Alternative, BandKind, Interval, check_choice, check_fraction
+from rocwise._report.document import Document
+from rocwise._results import tables, wording
+from rocwise._results.analysis import Analysis
+from rocwise._results.base import CohortResult, Row
+from rocwise._results.display import Display, interval_title
+from rocwise._results.frames import Block
+from rocwise._results.tables import Contrasts
+
+if TYPE_CHECKING:
+    import polars as pl
+    from matplotlib.axes import Axes
+
+    from rocwise._report.plots.canvas import Picture
+    from rocwise._results.pictures import Gallery
+
+BootInterval = Literal["percentile", "bca", "wald", "logit", "score"]
+DelongInterval = Literal["wald", "logit", "score"]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class _Textbook(CohortResult):
+    """Results whose default intervals are R's."""
+
+    #: "bootstrap" or "delong".
+    method: str
+    _analysis: Analysis
+
+    @property
+    def _interval(self) -> Interval:
+        return "percentile" if self.method == "bootstrap" else "wald"
+
+    @lazy
+    def observed(self) -> "pl.DataFrame":
+        """The areas of the data themselves: model, metric, estimate, baseline."""
+        breakdowns, names = self._analysis.breakdowns, self._analysis.names
+        return tables.estimates_frame(breakdowns, names, lambda found: {"baseline": found.baseline})
+
+    def _ci(self, conf_level: float, interval: Interval) -> "pl.DataFrame":
+        analysis, conf_level = self._analysis, check_fraction("conf_level", conf_level)
+
+        def columns(found: Estimates) -> Block:
+            return {
+                **({} if found.replicates is None else {"mean": found.replicate_means}),
+                **tables.interval_columns(found, interval, conf_level),
+                **tables.note_column(found, analysis.grouped),
+            }
+
+        return tables.estimates_frame(analysis.breakdowns, analysis.names, columns)
+
+    def diff(
+        self,
+        *,
+        conf_level: float = 0.95,
+        alternative: Alternative = "two-sided",
+        reference: str | None = None,
+        margin: float | None = None,
+    ) -> "pl.DataFrame":
+        """Paired differences: each pair in the order given, first minus second.
+
+        The limits are always two-sided. After `auc_boot` they are percentiles, `p_value` counts the
+        replicates on the far side of zero, and `p_value_wald` is that of `z`. With a `reference`,
+        each other model is compared with it; `margin` adds tests of non-inferiority.
+        """
+        analysis, conf_level = self._analysis, check_fraction("conf_level", conf_level)
+        check_choice("alternative", alternative, Alternative)
+        contrasts = tables.choose_contrasts(
+            analysis.names, analysis.plan.metrics, reference, margin, analysis.folded
+        )
+        columns = partial(_tested, contrasts, conf_level, alternative)
+        return tables.differences_frame(
+            analysis.breakdowns, analysis.names, contrasts.pairs, columns
+        )
+
+    def _tables(self) -> Mapping[str, list[Row]]:
+        estimates, differences = self._ci(0.95, self._interval), self.diff()
+        return {"estimates": estimates.to_dicts(), "differences": differences.to_dicts()}
+
+    def _facts(self) -> Row:
+        return {**super()._facts(), "method": self.method, "conf_level": 0.95}
+
+    @property
+    def _caveats(self) -> list[str]:
+        return [wording.FOLD_CAVEAT] if self._analysis.folded else []
+
+    @property
+    def methods(self) -> str:
+        """A paragraph for a paper on the default intervals, with the version and the seed."""
+        overall, resampling = self._analysis.overall, self._analysis.plan.resampling
+        sentences = wording.of_estimates(overall, resampling, self._interval, 0.95)
+        return " ".join(wording.of_data(self._cohort) + sentences + self._caveats)
+
+    def _document(self) -> Document:
+        rows, plan = self._tables(), self._analysis.plan
+        display = Display(plan.metrics, 0.95)
+        return Document(
+            "Bootstrapped areas" if plan.resampled else "ROC areas by DeLong's method",
+            self._cohort.sentences()
+            + ([f"Bootstrap: {plan.resampling}."] if plan.resampled else []),
+            [
+                display.estimates(
+                    f"Areas, {interval_title(self._interval)} limits", rows["estimates"]
+                ),
+                display.differences("Paired differences", rows["differences"]),
+            ],
+            self.warnings,
+            wording.metric_facts(plan.metrics) + self._caveats,
+            self.methods,
+        )
+
+    def _gallery(self) -> "Gallery":
+        from rocwise._results.pictures import Gallery
+
+        return Gallery(self._analysis, self._tables(), 0.95, self._interval)
+
+
+def _tested(
+    contrasts: Contrasts, conf_level: float, alternative: Alternative, found: Estimates
+) -> Block:
+    wald = found.wald_differences(contrasts.pairs)
+    test: tables.Test = wald.p_values
+    limits = wald.limits(conf_level)
+    extra = {"z": np.where(np.isnan(wald.std_errors), np.nan, wald.statistic())}
+    if found.replicates is not None:
+        gaps = np.subtract(*(found.replicates[:, models] for models in contrasts.pairs))
+        # Without spread, the replicates differ from the estimate only by rounding errors.
+        gaps = np.where(wald.std_errors[..., None] == 0, wald.values[..., None] + 0 * gaps, gaps)
+
+        def test(alternative: Alternative, null: float) -> Floats:
+            return resampled_p_values(gaps - null, alternative)
+
+        limits = percentile_limits(gaps, conf_level)
+        extra["p_value_wald"] = np.where(np.isnan(extra["z"]), np.nan, wald.p_values(alternative))
+    tested = tables.difference_columns(wald, limits, test(alternative, 0.0))
+    return {
+        **tested,
+        **extra,
+        **tables.margin_columns(found.metric, tested, test, contrasts.margin),
+    }
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class AucBoot(_Textbook):
+    """The bootstrap distribution of each model's areas."""
+
+    boot_n: int
+    seed: int
+
+    @lazy
+    def replicates(self) -> "pl.DataFrame":
+        """model, metric, boot_id (from 1), estimate. A resample that lacked a class has no row."""
+        import polars as pl
+
+        values = np.concatenate(
+            [
+                np.stack([_usable_replicates(found) for found in estimates], axis=2)
+                for _, estimates, _ in self._analysis.breakdowns
+            ]
+        ).reshape(-1, self.boot_n)
+        owners, resamples = np.nonzero(~np.isnan(values))
+        keys = [column.gather(owners) for column in self.observed.get_columns()[:-2]]
+        boot_id, estimate = resamples + 1, values[owners, resamples]
+        return pl.DataFrame([*keys, pl.Series("boot_id", boot_id), pl.Series("estimate", estimate)])
+
+    def ci(
+        self, *, conf_level: float = 0.95, interval: BootInterval = "percentile"
+    ) -> "pl.DataFrame":
+        """Limits for each area: model, metric, estimate, mean, std_error, lower, upper."""
+        check_choice("interval", interval, BootInterval)
+        return self._ci(conf_level, interval)
+
+    def _facts(self) -> Row:
+        return {**super()._facts(), "boot_n": self.boot_n, "seed": self.seed}
+
+    def _pictures(self) -> Iterator["Picture"]:
+        gallery = self._gallery()
+        yield from map(gallery.distribution, self._analysis.plan.metrics)
+        yield from gallery.for_report(banded=True)
+
+    def plot(
+        self,
+        kind: Literal["distribution", "roc", "pr", "forest"] = "distribution",
+        *,
+        ax: "Axes | None" = None,
+        metric: str | None = None,
+        band: BandKind | None = "pointwise",
+    ) -> "Axes":
+        """Draw the bootstrap distribution of a metric, the curves, or a forest plot."""
+        return self._gallery().picture(kind, metric, band).show(ax)
+
+
+def _usable_replicates(found: Estimates) -> Floats:
+    assert found.replicates is not None
+    return np.where(found.usable[..., None], found.replicates, np.nan)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class AucDelong(_Textbook):
+    """Each model's ROC AUC, and their covariance."""
+
+    @property
+    def cov(self) -> Floats:
+        """The covariance matrix of the overall areas, with the models in the order given."""
+        return self._analysis.overall[0].covariances.matrix[0].copy()
+
+    def ci(self, *, conf_level: float = 0.95, interval: DelongInterval = "wald") -> "pl.DataFrame":
+        """Limits for each area: model, metric, estimate, std_error, lower, upper."""
+        check_choice("interval", interval, DelongInterval)
+        return self._ci(conf_level, interval)
+
+    def _pictures(self) -> Iterator["Picture"]:
+        return self._gallery().for_report(banded=False)
+
+    def plot(
+        self,
+        kind: Literal["roc", "forest"] = "roc",
+        *,
+        ax: "Axes | None" = None,
+        band: BandKind | None = None,
+    ) -> "Axes":
+        """Draw the ROC curves, or a forest plot."""
+        return self._gallery().picture(kind, None, band).show(ax)

@@ -1,0 +1,160 @@
+"""The numbers behind pictures of curves, for any result."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from rocwise._arrays import Floats
+from rocwise._inference.bands import Band, affordable, pr_bands, roc_bands
+from rocwise._inference.estimation import require_interval
+from rocwise._inference.resamples import Resampling
+from rocwise._messages import InputError
+from rocwise._options import BandKind, Focus, check_choice
+from rocwise._ranking.points import Points
+from rocwise._ranking.trace import RESOLUTION, Trace, precision, precision_recall, visible
+from rocwise._report.document import level_text
+from rocwise._report.plots.canvas import Picture
+from rocwise._report.plots.curves import Chart, Curve, Mark, Path, Shade
+from rocwise._report.plots.lettering import short
+from rocwise._report.plots.thresholds import Cut, ThresholdChart
+from rocwise._study.score import Score
+from rocwise._study.study import Study
+
+SIGNS = "≥", "≤"
+#: Larger scores count as infinite, since an axis's arithmetic would overflow on them.
+_LARGEST = 1e150
+
+
+class Traced(NamedTuple):
+    label: str
+    #: The curve, or each fold's.
+    traces: Sequence[Trace]
+    #: On the ROC curve.
+    mark: Mark | None = None
+
+
+@dataclass(frozen=True)
+class Curves:
+    kind: Literal["roc", "pr"]
+    models: Sequence[Traced]
+    prevalence: float
+    #: The legend's title, which says what its numbers are.
+    heading: str = ""
+    region: tuple[Focus, float, float] | None = None
+    #: The caption's sentences beyond the first.
+    remarks: tuple[str, ...] = ()
+    bands: Sequence[Band] = ()
+    band_label: str = ""
+
+    def banded(
+        self,
+        kind: BandKind,
+        study: Study,
+        resampling: Resampling,
+        conf_level: float,
+        prevalence: float | None = None,
+    ) -> "Curves":
+        """Without a `prevalence`, each resample has its own."""
+        require_interval(study)
+        used = affordable(study, resampling)
+        if self.kind == "roc":
+            found = roc_bands(study, used, conf_level, kind == "simultaneous")
+        else:
+            found = pr_bands(study, used, conf_level, prevalence)
+        label = f"{level_text(conf_level)} {kind} band"
+        origin = f"{used.boot_n:,} bootstrap resamples (seed {used.seed})"
+        remarks = (f"Shading is each curve's {label}, from {origin}.", *self.remarks)
+        if used.boot_n < resampling.boot_n:
+            label += f" ({used.boot_n:,} resamples)"
+        return replace(self, bands=found, band_label=label, remarks=remarks)
+
+    def _curve(self, model: int) -> Curve:
+        label, traces, mark = self.models[model]
+        paths: list[Path] = list(traces)
+        if self.kind == "pr":
+            paths = [precision_recall(trace, self.prevalence) for trace in traces]
+            if mark:
+                at_mark = precision(np.array(mark.x), np.array(mark.y), self.prevalence)
+                mark = Mark(mark.y, float(at_mark))
+        band = self.bands[model] if self.bands else None
+        return Curve(label, _mean(paths), paths if len(paths) > 1 else (), band, mark)
+
+    def picture(self) -> Picture:
+        curves, ends = list(map(self._curve, range(len(self.models)))), np.array([0.0, 1.0])
+        plural = "s" if len(curves) > 1 else ""
+        if self.kind == "roc":
+            sentences = [f"ROC curve{plural}."]
+            axes = "1 \N{MINUS SIGN} specificity (false-positive rate)", "Sensitivity"
+            guides, corners = {"Chance": (ends, ends)}, ["lower right", "upper left"]
+        else:
+            sentences = [
+                f"Precision-recall curve{plural} at a prevalence of {self.prevalence:.3g}."
+            ]
+            axes = "Recall (sensitivity)", "Precision (positive predictive value)"
+            guides = {
+                f"Baseline (prevalence {self.prevalence:.3g})": (ends, np.full(2, self.prevalence))
+            }
+            corners = ["lower left", "lower center", "lower right", "upper right"]
+        if curves[0].parts:
+            sentences.append("Thin lines are the folds, and thick lines their means.")
+        shade = None
+        if self.region:
+            focus, low, high = self.region
+            of_x = focus == "specificity"
+            span = (1 - high, 1 - low) if of_x else (low, high)
+            shade = Shade(f"{focus.capitalize()} {low:g} to {high:g}", span, of_x)
+        chart = Chart(*axes, curves, guides, corners, self.heading, self.band_label, shade)
+        return chart.picture(" ".join([*sentences, *self.remarks]))
+
+
+def check_band(band: object, kind: str) -> None:
+    if band is not None:
+        check_choice("band", band, BandKind)
+    if band == "simultaneous" and kind != "roc":
+        raise InputError(
+            f"`band` 'simultaneous' is for ROC curves, and `kind` is {kind!r}. Leave `band` out."
+        )
+
+
+def _mean(paths: Sequence[Path]) -> Path:
+    """Averaged vertically, so that its area is the mean of theirs."""
+    if len(paths) == 1:
+        return paths[0]
+    x = np.linspace(0, 1, RESOLUTION + 1)
+    y = np.mean([np.interp(x, *path) for path in paths], axis=0)
+    return np.append(0, x), np.append(np.mean([path[1][0] for path in paths]), y)
+
+
+def by_threshold(score: Score, points: Points, cut: Cut | None = None) -> Picture:
+    """One model's sensitivity and specificity against its threshold."""
+    rates = np.array([points.tp / points.tp[-1], 1 - points.fp / points.fp[-1]])
+    lower, caption = (
+        score.lower_is_positive,
+        f"Sensitivity and specificity of {score.name} at each threshold.",
+    )
+    if cut and abs(cut.threshold) <= _LARGEST:
+        caption += " The dotted line is its cut-off."
+    else:
+        cut = None
+    if score.categories is None:
+        x, rates = _steps(score.on_axis(points.scores), rates, lower)
+    else:
+        # A category that no row has makes the same table as the next one that is called positive.
+        x = np.arange(1.0, len(score.categories) + 1)
+        rates = rates[:, points.at(x - 1)]
+    condition = f"{short(score.name)} {SIGNS[lower]} threshold"
+    return ThresholdChart(condition, x, rates, score.categories, lower, cut).picture(caption)
+
+
+def _steps(scores: Floats, rates: Floats, lower: bool) -> tuple[Floats, Floats]:
+    """Each rate holds from its score up to the next. Infinite scores count, but have no place."""
+    finite = np.flatnonzero(np.abs(scores) <= _LARGEST)
+    if not finite.size:  # Every finite threshold then makes the same table.
+        between = np.count_nonzero(scores < 0 if lower else scores > 0)
+        return np.array([-1.0, 1.0]), rates[:, [between, between]]
+    points = np.append(finite[:1], finite + 1)
+    x, rates = scores[np.append(finite[:1], finite)], rates[:, points]
+    keep = visible(*rates)
+    return x[keep], rates[:, keep]

@@ -1,0 +1,165 @@
+"""The table of `cutoffs`: every measure and limit belongs to the threshold that it gives.
+
+A threshold that was chosen from the data makes its table look better than it will do in use. The
+bootstrap estimates that optimism, and the limits take in those of the table without it.
+"""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rocwise._arrays import Floats, quietly
+from rocwise._inference.distributions import percentile_limits
+from rocwise._inference.estimates import Estimates
+from rocwise._inference.proportions import proportion_limits
+from rocwise._inference.resamples import Resampling, bootstrap
+from rocwise._metrics.confusion import Measure, rates_of, sums_of
+from rocwise._metrics.cutoff_rules import Chosen, Required, Rule
+from rocwise._metrics.means import Sums
+from rocwise._metrics.measures import (
+    NegativeRatio,
+    Npv,
+    PositiveRatio,
+    Ppv,
+    Sensitivity,
+    Specificity,
+    YoudenJ,
+)
+from rocwise._results.analysis import Breakdown
+from rocwise._results.frames import Sheet, column
+from rocwise._study.score import Threshold
+from rocwise._study.study import Study
+
+if TYPE_CHECKING:
+    from rocwise._resampling.statistics import Corners
+
+MEASURES = Sensitivity, Specificity, Ppv, Npv, PositiveRatio, NegativeRatio, YoudenJ
+#: One measure's columns.
+Line = dict[str, Any]
+_CORRECTED = Sensitivity, Specificity, YoudenJ
+
+
+@dataclass(frozen=True)
+class Cuts:
+    """The cut-offs of some segments."""
+
+    sheet: Sheet
+    #: For each model and segment.
+    thresholds: list[list[Threshold]]
+    #: Whether each segment's resamples lacked a class, as NaN: (segments, resamples).
+    resamples: Floats | None = None
+
+
+@quietly
+def tabulate(breakdown: Breakdown, rule: Rule, conf_level: float, resampling: Resampling) -> Cuts:
+    keys, estimates, study = breakdown
+    assert study is not None
+    thresholds = [rule.thresholds(study, model) for model in range(len(study.scores))]
+    lines = {"threshold": _threshold_line(thresholds), **_count_lines(study, rule, estimates[0])}
+    for found in estimates:
+        lower, upper = found.limits("score", conf_level)
+        method = np.where(found.usable, found.metric.interval(found), np.array(None))
+        lines[found.metric.name] = _line(found.values, lower, upper, method) | {
+            "note": column(found.shortfalls)
+        }
+    keep = resamples = None
+    if isinstance(rule, Chosen):
+        usable, notes = estimates[-1].usable[:, :1], column(estimates[-1].shortfalls)
+        corners = rule.resampled(study, bootstrap(study, resampling))
+        _allow_for_choice(lines, study, rule, corners, estimates, conf_level)
+        if isinstance(rule, Required):
+            lines |= _interpolated(study, rule, corners, conf_level, resampling)
+            for name in Sensitivity.name, Specificity.name:
+                lines[f"{name}_at_threshold"] = lines[name]
+        # Where no cut-off can be chosen, one empty row says why.
+        first = {
+            name: np.where(usable, cells, np.array(None))
+            for name, cells in lines["threshold"].items()
+        }
+        lines["threshold"] = first | {"note": notes}
+        keep = usable[..., None] | (np.arange(len(lines)) == 0)
+        resamples = corners.tpr[usable[:, 0], 0]
+    start = {"model": np.array(study.names, object)}
+    columns = ["estimate", "lower", "upper", "method", "category", *(["note"] if keys else [])]
+    blocks = [
+        {**start, "measure": measure, **{name: line.get(name) for name in columns}}
+        for measure, line in lines.items()
+    ]
+    return Cuts(Sheet(keys, estimates[0].values.shape, blocks, keep), thresholds, resamples)
+
+
+def _line(*cells: object) -> Line:
+    return dict(zip(("estimate", "lower", "upper", "method"), cells, strict=False))
+
+
+def _threshold_line(thresholds: list[list[Threshold]]) -> Line:
+    numbers = [[threshold.number for threshold in own] for own in thresholds]
+    names = [[t.text if t.named else None for t in own] for own in thresholds]
+    return {"estimate": np.array(numbers).T, "category": np.array(names, object).T}
+
+
+def _count_lines(study: Study, rule: Rule, found: Estimates) -> dict[str, Line]:
+    """Rows, without their weights."""
+    fp, tp = found.details[:2]
+    if study.weights is not None:
+        models = range(len(study.scores))
+        fp, tp = np.stack([study.by_class(rule.called(study, model)) for model in models], axis=-1)
+    negatives, positives = study.counts.T[..., None]
+    counts = {"tp": tp, "fp": fp, "fn": positives - tp, "tn": negatives - fp}
+    return {name: _line(count) for name, count in counts.items()}
+
+
+def _allow_for_choice(
+    lines: dict[str, Line],
+    study: Study,
+    rule: Chosen,
+    corners: "Corners",
+    estimates: list[Estimates],
+    conf_level: float,
+) -> None:
+    lost, steps = np.isnan(corners.tpr), corners.step.astype(np.intp)
+    on_data, ends = np.empty((2, *steps.shape)), []
+    for model, choice in enumerate(rule.choices(study)):
+        on_data[::-1, :, model] = choice.rates(steps[:, model])
+        ends.append(choice.limits(steps[:, model], lost[:, model], conf_level))
+    lower, upper = np.stack(ends, axis=-1)
+    chosen = np.array(lines["threshold"]["estimate"])
+    lines["threshold"] |= _line(chosen, np.fmin(lower, chosen), np.fmax(upper, chosen), "bootstrap")
+
+    # How much better a resample's own cut-off does there than on the data.
+    excess = np.where(lost, 0, np.array([corners.corner_fpr, corners.corner_tpr]) - on_data)
+    optimism = excess.sum(axis=-1) / (~lost).sum(axis=-1)
+    observed = Sums(*estimates[0].details)
+    fpr, tpr, prevalence = rates_of(observed)
+    shares = sums_of(*(np.array([fpr, tpr]) - optimism).clip(0, 1), prevalence)
+    corrected = Sums(*(share * (observed.negatives + observed.positives) for share in shares))
+    of_j = tpr - fpr - YoudenJ(rule=rule).of(corrected)
+    lines["optimism"] = _line(of_j, None, None, "bootstrap")
+    for found in estimates:
+        measure, line = found.metric, lines[found.metric.name]
+        assert isinstance(measure, Measure)
+        lower, upper = found.bounded(measure.limits_at(corrected, found, conf_level))
+        line["lower"], line["upper"] = np.fmin(line["lower"], lower), np.fmax(line["upper"], upper)
+        line["method"] = np.char.add(measure.interval(found), ", widened")
+    for kind in _CORRECTED:
+        value = kind(rule=rule).of(corrected)
+        lines[f"{kind.name}_corrected"] = lines[kind.name] | {"estimate": value}
+
+
+def _interpolated(
+    study: Study, rule: Required, corners: "Corners", conf_level: float, resampling: Resampling
+) -> dict[str, Line]:
+    """pROC's point of the curve at exactly the requirement, which no threshold need reach."""
+    observed = rule.resampled(study, bootstrap(study, resampling), observed=True)
+    value, replicates = (c.tpr if rule.of_fp else 1 - c.fpr for c in (observed, corners))
+    value, (lower, upper) = value[..., 0], percentile_limits(replicates, conf_level)
+    # Where the resamples cannot vary, exact binomial limits stand in.
+    still, rows = ~(upper - lower > 1e-12), study.sizes.classes.effective[:, [int(rule.of_fp)]]
+    exact = proportion_limits(value * rows, rows, "exact", conf_level)
+    lower, upper = np.where(still, exact, (lower, upper))
+    # A requirement that not one row may miss is also met by the useless end of the curve.
+    lower = np.where(rule.rows_to_spare(study)[:, None] < 1, 0.0, np.minimum(lower, value))
+    name = f"{'sensitivity' if rule.of_fp else 'specificity'}_interpolated"
+    method = np.where(still, "exact", "bootstrap")
+    return {name: _line(value, lower, np.maximum(upper, value), method)}

@@ -1,0 +1,143 @@
+"""The tables of estimates and of differences, for any metrics."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rocwise._arrays import Floats, Limits
+from rocwise._inference.estimates import Estimates, Pairs, all_pairs
+from rocwise._inference.metric import Metric
+from rocwise._inference.pivots import Pivot
+from rocwise._messages import InputError, arg, listing
+from rocwise._options import Alternative, Interval, check_number
+from rocwise._results.analysis import Breakdown
+from rocwise._results.frames import Block, Sheet, column, frame
+from rocwise._results.wording import FOLD_CAVEAT
+
+if TYPE_CHECKING:
+    import polars as pl
+
+#: From an alternative and a null value to p-values.
+Test = Callable[[Alternative, float], Floats]
+
+
+@dataclass(frozen=True)
+class Contrasts:
+    """Which models are compared, and against what margin."""
+
+    pairs: Pairs
+    margin: float | None = None
+
+
+def choose_contrasts(
+    names: Sequence[str], metrics: Sequence[Metric], reference: Any, margin: Any, folded: bool
+) -> Contrasts:
+    if margin is not None:
+        margin = _check_margin(margin, metrics)
+        if folded:
+            raise InputError(
+                f"{arg.margin} cannot go with {arg.fold}. {FOLD_CAVEAT} Use a held-out set."
+            )
+    if len(names) < 2 and (reference is not None or margin is not None):
+        raise InputError(
+            f"{arg.reference} and {arg.margin} compare models. Pass at least two in {arg.scores}."
+        )
+    if reference is None:
+        return Contrasts(all_pairs(len(names)), margin)
+    if str(reference) not in names:
+        raise InputError(f"{arg.reference} is {reference!r}. Choose from {listing(names)}.")
+    base = names.index(str(reference))
+    others = np.delete(np.arange(len(names)), base)
+    return Contrasts(Pairs(others, np.full_like(others, base)), margin)
+
+
+def _check_margin(given: Any, metrics: Sequence[Metric]) -> float:
+    margin = check_number("margin", given)
+    if not 0 <= margin < np.inf:
+        raise InputError(
+            f"{arg.margin} is {margin!r}. Pass the loss that you can accept, from 0 up, such as "
+            "0.01."
+        )
+    for metric in metrics:
+        if metric.better is None:
+            raise InputError(
+                f"{arg.margin} needs a metric for which higher or lower is better, and "
+                f"{metric.name!r} has no such direction. Leave one of them out."
+            )
+        if margin >= (span := metric.bounds[1] - metric.bounds[0]) - 1e-12:
+            raise InputError(
+                f"{arg.margin} is {margin:g}, and {metric.name!r} cannot differ by more than "
+                f"{span:g}, so any model would pass. Pass the loss that you can accept."
+            )
+    return margin
+
+
+def estimates_frame(
+    breakdowns: Sequence[Breakdown], names: Sequence[str], columns: Callable[[Estimates], Block]
+) -> "pl.DataFrame":
+    """A row for each segment, model and metric, with the estimate and then `columns`."""
+
+    def block(found: Estimates) -> Block:
+        start = {"model": np.array(names, object), "metric": found.metric.name}
+        return {**start, "estimate": found.values, **columns(found)}
+
+    sheets = [
+        Sheet(keys, estimates[0].values.shape, list(map(block, estimates)))
+        for keys, estimates, _ in breakdowns
+    ]
+    return frame(sheets, metrics_inside=True)
+
+
+def interval_columns(found: Estimates, interval: Interval, conf_level: float) -> Block:
+    lower, upper = found.limits(interval, conf_level)
+    return {"std_error": found.std_errors, "lower": lower, "upper": upper}
+
+
+def note_column(found: Estimates, grouped: bool) -> Block:
+    return {"note": column(found.shortfalls)} if grouped else {}
+
+
+def differences_frame(
+    breakdowns: Sequence[Breakdown],
+    names: Sequence[str],
+    pairs: Pairs,
+    columns: Callable[[Estimates], Block],
+) -> "pl.DataFrame":
+    """A row for each segment, metric and pair. Means over folds get only the difference."""
+    model_a, model_b = (np.array(names, object).take(models) for models in pairs)
+
+    def block(found: Estimates) -> Block:
+        start = {"metric": found.metric.name, "model_a": model_a, "model_b": model_b}
+        tested = columns(found)
+        if found.n_folds:
+            tested = dict.fromkeys(tested) | {"difference": tested["difference"]}
+        return {**start, **tested}
+
+    sheets = [
+        Sheet(keys, (len(estimates[0].values), pairs.a.size), list(map(block, estimates)))
+        for keys, estimates, _ in breakdowns
+    ]
+    return frame(sheets, metrics_inside=False)
+
+
+def difference_columns(differences: Pivot, limits: Limits, p_values: Floats) -> Block:
+    untested = np.isnan(differences.std_errors)
+    lower, upper, p_value = np.where(untested, np.nan, [*limits, p_values])
+    spread = {"std_error": differences.std_errors, "lower": lower, "upper": upper}
+    return {"difference": differences.values, **spread, "p_value": p_value}
+
+
+def margin_columns(metric: Metric, tested: Block, test: Test, margin: float | None) -> Block:
+    """One-sided tests that model a is no worse than b by the margin, and better by it."""
+    if margin is None:
+        return {}
+    higher, untested = metric.better == "higher", np.isnan(tested["p_value"])
+    least_gain, sign = (tested["lower"], 1) if higher else (-tested["upper"], -1)
+    columns = {"margin": np.where(untested, np.nan, margin)}
+    for verdict, gain in ("non_inferior", -margin), ("superior", margin):
+        p_values = test("greater" if higher else "less", sign * gain)
+        columns[f"p_{verdict}"] = np.where(untested, np.nan, p_values)
+        columns[verdict] = np.where(untested, np.array(None), least_gain > gain)
+    return columns

@@ -1,0 +1,184 @@
+"""Arguments that may be vectors, tables of them, or the names of columns in `data`."""
+
+import difflib
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from rocwise._messages import InputError, InputTypeError, arg, listing
+from rocwise._study.columns import Column, library_of, read_column, to_column
+
+MAX_MODELS = 500
+_IDENTIFIERS = "cluster", "by", "fold"
+
+
+class Arguments:
+    """Converts a call's vectors, and checks that they describe the same rows."""
+
+    def __init__(self, data: Any = None) -> None:
+        self._data = None if data is None else columns_of(data)
+        self._first: tuple[str, int] | None = None
+        self._index: tuple[str, Any] | None = None
+        #: Whether the models came as the columns of one matrix or data frame.
+        self.one_table = False
+
+    def column(self, argument: str, given: Any) -> Column:
+        read = read_column if argument in _IDENTIFIERS else to_column
+        column = self._convert(f"{arg(argument)}", self._look_up(argument, given), read)
+        return column.named(self._name(given, argument))
+
+    def models(self, scores: Any) -> dict[str, Column]:
+        """One column for each model in `scores`, by name."""
+        named = self._split(scores)
+        if not 1 <= len(named) <= MAX_MODELS:
+            raise InputError(
+                f"{arg.scores} holds {len(named):,} models. Pass from 1 to {MAX_MODELS}; in a "
+                "matrix, each column is a model."
+            )
+        if repeated := [name for name, count in Counter(n for n, _ in named).items() if count > 1]:
+            raise InputError(
+                f"{arg.scores} has the name {listing(repeated)} more than once. Give each model "
+                "its own name, for instance with a dict."
+            )
+        models = {}
+        for (name, given), source in zip(named, self.sources(named), strict=True):
+            column = self._convert(f"The score {name!r}", self._look_up("scores", given))
+            models[name] = column.named(source)
+        return models
+
+    def sources(self, named: Sequence[tuple[str, Any]]) -> list[str]:
+        """What to call each model's column: its own name, unless vectors share that."""
+        own = [self._name(given, name) for name, given in named]
+        return [
+            source if own.count(source) == 1 or self._is_name(given) else name
+            for source, (name, given) in zip(own, named, strict=True)
+        ]
+
+    def _split(self, scores: Any) -> list[tuple[str, Any]]:
+        """Each model's name and scores."""
+        if isinstance(scores, Mapping):
+            return [(str(name), given) for name, given in scores.items()]
+        if hasattr(scores, "columns"):
+            table, self.one_table = columns_of(scores), True
+            return [(str(name), table[name]) for name in table]
+        if isinstance(scores, list | tuple) and scores and self._is_model(scores[0]):
+            n_rows = self._first[1] if self._first else -1
+            if self._is_name(scores[0]) or len(scores[0]) == n_rows or len(scores) != n_rows:
+                return [(self._name(given, f"m{i + 1}"), given) for i, given in enumerate(scores)]
+            scores = np.array(scores, object)  # a list of rows
+        if getattr(scores, "ndim", 1) == 2:
+            matrix = scores if np.ma.isMaskedArray(scores) else np.asarray(scores)
+            if self._first and matrix.shape[1] == self._first[1] != matrix.shape[0]:
+                raise InputError(
+                    f"{arg.scores} has the shape {matrix.shape}, with {self._first[1]:,} labels. "
+                    "Each column is a model: pass `scores.T`."
+                )
+            self.one_table = True
+            return [(f"m{i + 1}", matrix[:, i]) for i in range(matrix.shape[1])]
+        return [(self._name(scores, "m1"), scores)]
+
+    def _is_column(self, given: Any) -> bool:
+        return isinstance(given, str | int) and given in list(self._data or ())
+
+    def _is_name(self, given: Any) -> bool:
+        return self._data is not None and (isinstance(given, str) or self._is_column(given))
+
+    def _is_model(self, given: Any) -> bool:
+        sized = hasattr(given, "__len__") and getattr(given, "ndim", 1) > 0
+        return self._is_name(given) or (sized and not isinstance(given, str | bytes))
+
+    def _name(self, given: Any, default: str) -> str:
+        return name_of(str(given) if self._is_name(given) else given, default)
+
+    def _look_up(self, argument: str, given: Any) -> Any:
+        if hasattr(given, "columns") and getattr(given, "shape", ())[1:] == (1,):
+            return next(iter(columns_of(given).values()))
+        if self._data is None:
+            return given
+        if (
+            isinstance(given, list | tuple)
+            and 0 < len(given) < 5
+            and all(map(self._is_column, given))
+        ):
+            raise InputError(
+                f"{arg(argument)} names the columns {listing(given)}. Name one: combine them into "
+                "a new column first."
+            )
+        if not isinstance(given, str | int):
+            return given
+        check_column(argument, given, list(self._data))
+        return self._data[given]
+
+    def _convert(
+        self, what: str, given: Any, read: Callable[[str, Any], Column] = to_column
+    ) -> Column:
+        column = read(what, given)
+        self._first = self._first or (what, len(column))
+        if len(column) != self._first[1]:
+            raise InputError(
+                f"{what} has {len(column):,} values but {self._first[0]} has {self._first[1]:,}. "
+                "Pass the same length of each, one value a row."
+            )
+        if library_of(given) == "pandas" and hasattr(given, "index"):
+            self._index = self._index or (what, given.index)
+            if not given.index.equals(self._index[1]):
+                raise InputError(
+                    f"{what} and {self._index[0]} have different pandas indexes, so their rows may "
+                    "not match. Align them with `.reindex`, or pass `.to_numpy()` to pair by "
+                    "position."
+                )
+        return column
+
+
+def name_of(scores: Any, default: str) -> str:
+    """A column's name, or a named vector's."""
+    name = scores if isinstance(scores, str) else getattr(scores, "name", None)
+    return name if isinstance(name, str) and name else default
+
+
+def check_column(argument: str, name: Any, columns: Sequence[Any]) -> None:
+    if name not in columns:
+        close = difflib.get_close_matches(str(name), [str(column) for column in columns], 1)
+        hint = f" Did you mean {close[0]!r}?" if close else ""
+        raise InputError(
+            f"{arg(argument)} names the column {name!r}, which is not in the data. The columns are "
+            f"{listing(columns, 40)}.{hint}"
+        )
+
+
+class _Frame(Mapping[Any, Any]):
+    """Any library's data frame, as its native columns by name."""
+
+    def __init__(self, frame: Any) -> None:
+        self._frame = frame
+
+    def __getitem__(self, name: Any) -> Any:
+        return self._frame.get_column(name).to_native()
+
+    def __iter__(self) -> Any:
+        return iter(self._frame.columns)
+
+    def __len__(self) -> int:
+        return len(self._frame.columns)
+
+
+def columns_of(data: Any) -> Mapping[Any, Any]:
+    if isinstance(data, Mapping):
+        return data
+    if library_of(data) == "dask":
+        raise InputTypeError(
+            "Only `compare` takes a Dask data frame, as `data=`. If its columns fit in memory, "
+            "pass `frame.compute()`."
+        )
+    import narwhals as nw
+
+    frame = nw.from_native(data, pass_through=True)
+    if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
+        raise InputTypeError(
+            f"`data` is of type {type(data).__name__}. Pass a pandas, Polars or Arrow table, or a "
+            "dict of columns."
+        )
+    # A query runs once for all columns: another run may give its rows in another order.
+    return _Frame(frame.collect() if isinstance(frame, nw.LazyFrame) else frame)

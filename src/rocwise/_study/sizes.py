@@ -1,0 +1,103 @@
+"""How much a study holds, and whether that is enough for an interval.
+
+A unit is what was sampled independently: a row, or a cluster of rows.
+"""
+
+from dataclasses import astuple, dataclass
+
+import numpy as np
+
+from rocwise._arrays import Array, Bools, Floats, Runs
+
+#: The classes that something needs: whether the negatives, and whether the positives.
+Needs = tuple[bool, bool]
+BOTH_CLASSES = True, True
+
+
+@dataclass(frozen=True)
+class Census:
+    """Counts of some rows, with a line for each segment. Those of separate units add up."""
+
+    rows: Floats
+    weight: Floats
+    #: The units that hold any of them, and the sum of those units' squared weights.
+    units: Floats
+    squares: Floats
+
+    def __add__(self, other: "Census") -> "Census":
+        return Census(*map(np.add, astuple(self), astuple(other)))
+
+    @property
+    def effective(self) -> Floats:
+        """Kish's effective number of units: the rows, if they are equal and independent."""
+        return self.weight * (self.weight / np.where(self.squares, self.squares, 1))
+
+
+def census_of(rows: Floats, unit_weights: Floats, units: Runs) -> Census:
+    sums = (
+        units.sums(of_units).T for of_units in (unit_weights, unit_weights > 0, unit_weights**2)
+    )
+    return Census(rows.T, *sums)
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """Each property is a column with a line for each segment, so it broadcasts over the models."""
+
+    #: With a column for the negatives, and one for the positives.
+    classes: Census
+    n_units: Array
+    clustered: bool
+    weighted: bool
+
+    @property
+    def plain(self) -> bool:
+        return not self.clustered and not self.weighted
+
+    @property
+    def negatives(self) -> Floats:
+        """Their total weight."""
+        return self.classes.weight[:, :1]
+
+    @property
+    def positives(self) -> Floats:
+        return self.classes.weight[:, 1:]
+
+    @property
+    def prevalence(self) -> Floats:
+        total = self.positives + self.negatives
+        return self.positives / np.where(total, total, np.nan)
+
+    @property
+    def fewer(self) -> Floats:
+        """The effective units of the smaller class."""
+        return self.classes.effective.min(axis=1, keepdims=True)
+
+    @property
+    def df(self) -> Floats:
+        """The degrees of freedom of the textbook intervals."""
+        if self.clustered:
+            return np.maximum(self.n_units - 1.0, 1)
+        return np.full(self.n_units.shape, np.inf)
+
+    @property
+    def mixes_classes(self) -> bool:
+        """Whether some cluster holds both classes."""
+        return bool(self.classes.units.sum() > self.n_units.sum())
+
+    def holds(self, n_units: int, needs: Needs) -> Bools:
+        """Whether there are so many units of each class that is needed, and in all."""
+        enough = (self.classes.units >= np.multiply(needs, n_units)).all(axis=1, keepdims=True)
+        return enough & (self.n_units >= n_units)
+
+    def shortfall(self, segment: int, needs: Needs) -> str:
+        """Why a segment that lacks two units of a class can give no interval."""
+        rows, units = self.classes.rows[segment], self.classes.units[segment]
+        for name, needed, n_rows, n_units in zip(
+            ("negative", "positive"), needs, rows, units, strict=True
+        ):
+            if needed and n_rows < 2:
+                return f"only one {name} row" if n_rows else f"one class only: no {name} rows"
+            if needed and n_units < 2:
+                return f"all {name} rows are in one cluster"
+        return "all rows are in one cluster" if rows.sum() > 1 else "only one row"

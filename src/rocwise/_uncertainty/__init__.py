@@ -1,1 +1,0 @@
-"""How sure one can be: variances from influence values or resamples, then limits and tests."""
