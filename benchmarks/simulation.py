@@ -1,15 +1,78 @@
-"""Simulated studies whose true areas are known."""
+"""Simulated studies whose truth is known.
 
+A score is a rising function of a standard normal variable, one function for each class. So every
+population, real data too, goes with every design, and models and clusters correlate through that
+variable.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
-SHAPES = "normal", "skewed", "ties"
-AUCS = 0.70, 0.85, 0.95
-#: The last model is this much worse than the others, which are equally good.
-GAP = 0.07
-_GRADES = np.array([-0.5, 0.3, 1.0, 1.8])
+_GRID = np.linspace(-8, 8, 200_001)
+_UNDERSAMPLING = 5
+
+
+@dataclass(frozen=True)
+class Model:
+    """Each class's score, as a function of a standard normal variable."""
+
+    negative: Callable
+    positive: Callable
+
+    def scores(self, latent, labels):
+        return np.where(labels, self.positive(latent), self.negative(latent))
+
+    def then(self, function):
+        """The same model, with its scores graded or clipped."""
+        return Model(lambda z: function(self.negative(z)), lambda z: function(self.positive(z)))
+
+    @cached_property
+    def corners(self):
+        """The true ROC curve: falling thresholds, and their false- and true-positive rates."""
+        mass = np.exp(-(_GRID**2) / 2)
+        scores = np.concatenate([self.negative(_GRID), self.positive(_GRID)])
+        levels, steps = np.unique(-scores, return_inverse=True)
+        sums = (np.bincount(step, mass, levels.size).cumsum() for step in np.split(steps, 2))
+        return np.append(np.inf, -levels), *(np.append(0, total / total[-1]) for total in sums)
+
+    def rates(self, thresholds):
+        """The true false- and true-positive rates of calling scores at or above each positive."""
+        levels, fpr, tpr = self.corners
+        places = np.searchsorted(-levels, -thresholds, "right") - 1
+        return fpr[places], tpr[places]
+
+    def best_threshold(self):
+        levels, fpr, tpr = self.corners
+        return float(levels[np.argmax(tpr - fpr)])
+
+    def roc_auc(self):
+        _, fpr, tpr = self.corners
+        return float(np.diff(fpr) @ _middles(tpr))
+
+    def pr_auc(self, prevalence):
+        """On a fine grid, which also runs along the steps that ties make."""
+        _, fpr, tpr = self.corners
+        fine = np.linspace(0, 2, 400_001)
+        fpr, tpr = (np.interp(fine, fpr + tpr, rate) for rate in (fpr, tpr))
+        true, false = _middles(tpr) * prevalence, _middles(fpr) * (1 - prevalence)
+        return float(np.diff(tpr) @ (true / (true + false)))
+
+
+def _middles(values):
+    return (values[1:] + values[:-1]) / 2
+
+
+@dataclass(frozen=True)
+class Population:
+    """A model, and a worse rival whose latent variable correlates with its own."""
+
+    model: Model
+    rival: Model
+    correlation: float = 0.5
 
 
 @dataclass(frozen=True)
@@ -17,90 +80,83 @@ class Design:
     name: str
     positives: int
     negatives: int
+    #: Whether the class counts are fixed, and not only expected.
     fixed: bool = False
     clusters: int = 0
     #: Whether all of a cluster's rows have one label, as a patient's do.
     pure: bool = False
+    #: Whether the clusters' sizes run from about 1 row to twice the mean.
+    uneven: bool = False
+    #: The share of the latent variance that a cluster's rows of one class have in common.
+    shared: float = 0.5
     #: "lognormal" weights that ignore the label, or negatives "undersampled" to a fifth.
     weights: str = ""
     #: The prevalence that precision is restated for.
     restated: float | None = None
 
     @property
+    def size(self):
+        return self.positives + self.negatives
+
+    @property
+    def negative_weight(self):
+        return _UNDERSAMPLING if self.weights == "undersampled" else 1
+
+    @property
     def prevalence(self):
         """In the population."""
-        negatives = self.negatives * (5 if self.weights == "undersampled" else 1)
+        negatives = self.negatives * self.negative_weight
         return self.restated or self.positives / (self.positives + negatives)
 
-
-DESIGNS = [
-    Design("25 + 25", 25, 25),
-    Design("25 + 25, fixed", 25, 25, fixed=True),
-    Design("25 + 225", 25, 225),
-    Design("25 + 225, fixed", 25, 225, fixed=True),
-    Design("60 + 140", 60, 140),
-    Design("50 + 2,000", 50, 2000),
-    Design("300 + 700", 300, 700),
-    Design("100 + 100 in 20 clusters", 100, 100, clusters=20),
-    Design("100 + 100 in 40 one-class clusters", 100, 100, clusters=40, pure=True),
-    Design("60 + 140, lognormal weights", 60, 140, weights="lognormal"),
-    Design("100 + 200, negatives weighted by 5", 100, 200, weights="undersampled"),
-    Design("150 + 350 in 50 clusters, weighted", 150, 350, clusters=50, weights="lognormal"),
-    Design("100 + 100, fixed, restated for 2%", 100, 100, fixed=True, restated=0.02),
-]
+    @property
+    def units(self):
+        """Each row's cluster, or its own number."""
+        rows = np.arange(self.size)
+        if self.uneven:
+            return (np.sqrt(rows / self.size) * self.clusters).astype(int)
+        return rows % (self.clusters or self.size)
 
 
-def model_aucs(auc, n_models):
-    return [auc] * (n_models - 1) + [auc - GAP]
+class Samples(NamedTuple):
+    """Data sets of one design. Labels and weights are (data sets, rows)."""
+
+    design: Design
+    labels: np.ndarray
+    weights: np.ndarray
+    #: (models, data sets, rows).
+    scores: np.ndarray
+
+    def part(self, start, stop):
+        some = slice(start, stop)
+        return Samples(self.design, self.labels[some], self.weights[some], self.scores[:, some])
 
 
-def draw(rng, design, shape, aucs):
-    """Labels, scores and the options that describe the design. Models correlate by 0.5."""
-    size = design.positives + design.negatives
-    options = {"boot_stratified": design.fixed, "prevalence": design.restated}
-    cluster = np.arange(size) % (design.clusters or size)
+def draw(rng, design, models, correlation, count):
+    labels = np.array([_draw_labels(rng, design) for _ in range(count)])
+
+    def noise(width):
+        common, own = rng.normal(size=(count, width)), rng.normal(size=(len(models), count, width))
+        return correlation**0.5 * common + (1 - correlation) ** 0.5 * own
+
+    latent = noise(design.size)
+    if design.clusters:
+        places = (2 * design.units + labels)[None]
+        of_clusters = np.take_along_axis(noise(2 * design.clusters), places, axis=2)
+        latent = (1 - design.shared) ** 0.5 * latent + design.shared**0.5 * of_clusters
+    weights = np.where(labels, 1.0, design.negative_weight)
+    if design.weights == "lognormal":
+        weights = rng.lognormal(0, 0.7, labels.shape)
+    scores = [model.scores(z, labels) for model, z in zip(models, latent, strict=True)]
+    return Samples(design, labels, weights, np.array(scores))
+
+
+def _draw_labels(rng, design):
+    """Each class has at least two units, which an interval needs."""
+    units = design.units
+    if design.fixed:
+        return units < (units.max() + 1) * design.positives // design.size
     while True:
-        chance = rng.random(size)[cluster if design.pure else slice(None)]
-        y = np.arange(size) < design.positives if design.fixed else chance < design.positives / size
-        if min(np.unique(cluster[rows]).size for rows in (y, ~y)) > 1:
-            break
-
-    def noise(count):
-        return (rng.normal(size=count) + rng.normal(size=(len(aucs), count))) / 2**0.5
-
-    latent = noise(size)
-    if design.clusters:  # Half of the variance is shared by a cluster's rows of one class.
-        latent = (latent + noise(2 * design.clusters)[:, 2 * cluster + y]) / 2**0.5
-        options["cluster"] = cluster
-    if design.weights:
-        undersampled = design.weights == "undersampled"
-        options["weights"] = np.where(y, 1, 5) if undersampled else rng.lognormal(0, 0.7, size)
-    return y, [_scores(z, y, shape, auc) for z, auc in zip(latent, aucs, strict=True)], options
-
-
-def _scores(latent, y, shape, auc):
-    if shape == "skewed":  # exponential, with a larger scale for positives
-        return -special.log_ndtr(-latent) * np.where(y, auc / (1 - auc), 1)
-    scores = latent + y * 2**0.5 * special.ndtri(auc)
-    return np.digitize(scores, _GRADES) if shape == "ties" else scores
-
-
-def true_curve(shape, auc):
-    """False- and true-positive rates on a fine grid."""
-    if shape == "skewed":
-        tpr = np.linspace(0, 1, 200_001)
-        return tpr ** (auc / (1 - auc)), tpr
-    cuts = np.linspace(12, -9, 200_001)
-    if shape == "ties":
-        cuts = np.concatenate([[np.inf], _GRADES[::-1], [-np.inf]])
-    rates = special.ndtr(-cuts), special.ndtr(2**0.5 * special.ndtri(auc) - cuts)
-    fine = np.linspace(0, cuts.size - 1, 200_001)
-    return [np.interp(fine, np.arange(cuts.size), rate) for rate in rates]
-
-
-def true_areas(shape, auc, prevalence):
-    """The ROC and PR areas, by numerical integration."""
-    fpr, tpr = true_curve(shape, auc)
-    x, y = (fpr[1:] + fpr[:-1]) / 2, (tpr[1:] + tpr[:-1]) / 2
-    precision = y * prevalence / (y * prevalence + x * (1 - prevalence))
-    return np.diff(tpr) @ (1 - x), np.diff(tpr) @ precision
+        chances = rng.random(design.size)
+        labels = (chances[units] if design.pure else chances) < design.positives / design.size
+        if all(rows.any() and np.ptp(units[rows]) for rows in (labels, ~labels)):
+            return labels

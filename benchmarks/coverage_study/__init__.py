@@ -1,0 +1,1 @@
+"""The parts of `interval_coverage.py`."""
