@@ -1,0 +1,78 @@
+"""A gate must be able to fail: no model that says nothing may pass it."""
+
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+
+PASS, FAIL, REFUSED = 0, 1, 2
+METRICS = [
+    "--metrics roc_auc",
+    "--metrics pr_auc",
+    "--metrics average_precision --prevalence 0.05",
+    "--partial-auc 0.8 1",
+    "--partial-auc 0.7 0.9 --focus sensitivity --correct",
+]
+
+
+@pytest.fixture
+def gate(run, tmp_path):
+    def gate(options, **columns):
+        pl.DataFrame(columns).write_parquet(path := tmp_path / "scores.parquet")
+        return run(f"gate --label y --reference old --candidate new --seed 1 {options}", path)
+
+    return gate
+
+
+def sample(seed, n, shift, prevalence=0.5):
+    y = (np.arange(n) >= n * (1 - prevalence)).astype(int)
+    return y, np.random.default_rng(seed).normal(size=n) + shift * y
+
+
+def test_a_margin_wider_than_a_narrow_partial_area_can_lose(gate):
+    y, old = sample(0, 100_000, 1.5, prevalence=0.03)
+    options = "--partial-auc 0.99 1 --margin 0.005 --method influence"
+    outcome = gate(options, y=y, old=old, new=0 * old)
+    assert (outcome.status, outcome.out) == (REFUSED, "")
+    assert "--margin" in outcome.err
+
+
+@pytest.mark.parametrize("design", ["", "--weights w --cluster patient", "--interval wald"])
+@pytest.mark.parametrize("metric", METRICS)
+def test_a_constant_fails_up_to_the_references_lead_and_is_then_refused(gate, metric, design):
+    y, old = sample(1, 2000, 1)
+    columns = {"y": y, "old": old, "new": 0 * old, "w": 1 + y, "patient": np.arange(2000) % 400}
+    options = f"{metric} {design} --method influence --format json"
+    verdict = json.loads(gate(f"{options} --margin 0", **columns).out)
+    lead = -verdict["differences"][0]["difference"]
+    assert not verdict["passed"]
+    assert gate(f"{options} --margin {lead * 0.99}", **columns).status == FAIL
+    assert gate(f"{options} --margin {lead * 1.01}", **columns).status == REFUSED
+
+
+@pytest.mark.parametrize("margin", [0, 0.001])
+@pytest.mark.parametrize("metric", METRICS)
+def test_a_constant_does_not_pass_against_a_reference_a_little_below_chance(gate, metric, margin):
+    for seed in (0, 4, 7, 8, 12):
+        y, old = sample(seed, 40, -0.6)
+        assert gate(f"{metric} --margin {margin}", y=y, old=old, new=0 * old).status != PASS
+
+
+def test_a_reversed_reference_is_refused_with_the_remedy(gate):
+    y, old = sample(2, 400, -1.5)
+    outcome = gate("--margin 0.01", y=y, old=old, new=-old)
+    assert outcome.status == REFUSED
+    assert "--lower-is-positive" in outcome.err
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_a_better_model_passes_and_a_worse_one_fails(gate, metric):
+    (y, weak), (_, strong) = sample(3, 600, 1), sample(4, 600, 2)
+    assert gate(f"{metric} --margin 0.01", y=y, old=weak, new=strong).status == PASS
+    assert gate(f"{metric} --margin 0.01", y=y, old=strong, new=weak).status == FAIL
+
+
+def test_two_perfect_models_on_few_rows_prove_nothing(gate):
+    y, old = sample(5, 12, 50)
+    assert gate("--margin 0.02", y=y, old=old, new=old + y).status == FAIL
