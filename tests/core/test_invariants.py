@@ -67,8 +67,10 @@ def cutoffs(table, **options):
 def assert_same(first, second, columns=None):
     assert first.height == second.height
     for name in columns or first.columns:
-        expected = pytest.approx(second[name].to_list(), rel=1e-6, abs=1e-7)
-        assert first[name].to_list() == expected, name
+        if first[name].dtype.is_float():
+            np.testing.assert_allclose(first[name], second[name], 1e-6, 1e-7, err_msg=name)
+        else:
+            assert first[name].to_list() == second[name].to_list()
 
 
 def assert_same_comparison(first, second):
