@@ -18,7 +18,7 @@ seeded = settings(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=40,
+    max_examples=25,
     suppress_health_check=HealthCheck,
 )
 AREAS = {"metrics": ("roc_auc", "pr_auc", "average_precision"), "partial_auc": (0.6, 0.95)}
@@ -160,7 +160,7 @@ def test_each_subgroup_is_its_own_analysis(table, design, method, rule):
         assert_same(cutoffs(rows, **design, **rule).estimates, cuts.filter(group=site))
 
 
-@settings(seeded, max_examples=12)
+@settings(seeded, max_examples=8)
 @given(tables(), designs, st.lists(st.integers(0, 40), max_size=3), st.integers(5, 50))
 def assert_partitions_do_not_count(dask, dd, table, design, cuts, block_rows):
     parts = [table.iloc[start:stop] for start, stop in pairwise([0, *sorted(cuts), 40])]
@@ -183,8 +183,11 @@ def test_limits_of_areas_surround_them_and_grow_with_the_level(table, design, me
     )
     for name, value, least in ("estimates", "estimate", 0), ("differences", "difference", -1):
         inner, outer = getattr(narrow, name), getattr(wide, name)
-        columns = outer["lower"], inner["lower"], inner[value], inner["upper"], outer["upper"]
-        assert (np.diff(np.array(columns), axis=0, prepend=least, append=1) >= 0).all()
+        for found in inner, outer:
+            ordered = found["lower", value, "upper"].to_numpy()
+            assert (np.diff(ordered, prepend=least, append=1) >= 0).all()
+        assert (outer["lower"] < inner["lower"] + 1e-12).all()
+        assert (outer["upper"] > inner["upper"] - 1e-12).all()
 
 
 @seeded

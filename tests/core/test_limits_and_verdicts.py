@@ -89,6 +89,20 @@ def test_every_measure_is_that_of_the_printed_table(rule):
         assert rows[name]["upper"] >= fixed[name]["upper"] > value
 
 
+@pytest.mark.parametrize("rule", RULES)
+def test_a_strong_markers_likelihood_ratios_have_limits_that_exclude_one(rule):
+    """A table that is corrected for optimism can have a thousandth of a row in a cell."""
+    for seed in range(40):
+        rows = rows_of(rw.cutoffs(*binormal(seed, 40, 30, 3), boot_n=200, seed=seed, **rule))
+        assert rows["lr_neg"]["upper"] < 1 < rows["lr_pos"]["lower"], seed
+
+
+def test_subgroups_that_differ_only_by_rounding_are_equal():
+    y, site = np.tile(Y, 6), np.arange(60) // 10
+    found = rw.compare(y, y, weights=uneven(0, 60), by=site, partial_auc=(0.6, 0.95), seed=1)
+    assert found.tests["statistic"].drop_nulls().to_list() == pytest.approx([0, 0])
+
+
 def test_a_requirement_that_only_calling_nobody_meets():
     y, yes = np.repeat([0, 1], 20), np.repeat([0, 1, 0, 1], [16, 4, 4, 16])
     rows = rows_of(rw.cutoffs(y, yes, specificity=0.99, seed=1))
