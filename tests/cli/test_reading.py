@@ -41,6 +41,8 @@ def save(path="d.csv", **columns):
         frame.to_parquet(path)
     elif path.endswith(".xlsx"):
         frame.to_excel(path, index=False, engine="xlsxwriter")
+    elif path.endswith(".dta"):
+        frame.to_stata(path, write_index=False)
     else:
         frame.to_csv(path, index=False)
     return path
@@ -157,6 +159,8 @@ def test_ordered_integers_need_their_levels(result, refusal, by_pandas):
     )
     table = pa.Table.from_pandas(frame)
     pq.write_table(table if by_pandas else table.replace_schema_metadata(), "d.parquet")
+    rising = frame.assign(s=frame.s.cat.reorder_categories([1, 2, 3]))
+    assert rising.to_parquet() == frame.to_parquet()
     assert "--score-levels" in refusal("d.parquet")
     expected = rw.compare("y", "s", data=frame, metrics="roc_auc").estimates["estimate"][0]
     assert auc(result("d.parquet", "--scores s --score-levels 3 2 1")) == expected > 0.5
@@ -197,9 +201,10 @@ def test_scores_that_a_double_would_tie(refusal):
 
 
 def test_float32_meets_a_threshold_as_in_numpy(result):
-    for path in "d.csv", "d.parquet":
+    for path in "d.csv", "d.parquet", "d.dta":
         found = result(save(path, s=np.float32(P)), "--threshold 0.7", "cutoffs --label y")
         assert measures(found)["tp"] == 3
+        assert result(path, "--scores s --missing-codes 0.9")["n_dropped"] == 1
 
 
 def test_equal_columns_of_one_name(result):
@@ -223,6 +228,17 @@ def test_scores_in_plain_words(result, low, high):
     found = result(save(s=[high if s > 4 else low for s in S]))
     assert auc(found) == 0.7
     assert found["origin"] == [f"Ranked {high!r} above {low!r} in 's'."]
+
+
+def test_plain_words_beside_a_missing_mark(result):
+    found = result(save(s=["?", *["pos" if s > 4 else "neg" for s in S[1:]]]))
+    assert (auc(found), found["n_dropped"]) == (0.65, 1)
+
+
+def test_plain_words_are_taken_unasked_only_without_numbers(result):
+    words = ["pos" if s > 4 else "neg" for s in S]
+    assert auc(result(save(s=words, ward=[*"ab"] * 5), "")) == 0.7
+    assert [row["model"] for row in result(save(test=words), "")["estimates"]] == ["s"]
 
 
 def test_other_words_point_to_their_levels(refusal):

@@ -116,6 +116,13 @@ def test_write_table(read, separator, row_names, quote):
         '"y" "s"\n"1" 0 0,5\n"2" 1 2\n',
         "Ward 3, May\nAnn, Bo\ny;s\n0;0,5\n1;2,0\n",
         "y,s,remark\n0,0.5\n1,2\n\nNotes\n\x1a",
+        '"y" "s" "t"\n"1" 0 0.5 \n"2" 1 2 \n',
+        '"y"\t"s"\t"t"\n"1"\t0\t0.5\t\n"2"\t1\t2\t\n',
+        '"id","y","s"\n"1","0","0.5",\n"2","1","2",\n',
+        '"y" "t" "s"\n0  0.5\n1 7 2\n',
+        '"id" "y" "s" "t"\n7 0 0.5 2020-01-01 10:00:00\n8 1 2 2020-01-01 11:00:00\n',
+        "# y s t\n0.0e+00 5.0e-01 1.0e+00\n1.0e+00 2.0e+00 0.0e+00\n",
+        pytest.param('t,y,s\n"' + "a b; c\n" * 30_000 + '",0,0.5\nx,1,2\n', id="long cell"),
         "label,y\n\ny,s\n0,0.5\n1,2\n",
         'y,s,t\n0,0.5,"one,\ntwo, three"\n1,2,"Great" he said\n',
         'y\ts\tt\n0\t0.5\t"never closed\n1\t2\tb\n',
@@ -124,6 +131,19 @@ def test_write_table(read, separator, row_names, quote):
 def test_other_layouts(read, content):
     table = read(content, label="y")
     assert (table.categories("y").to_list(), table.numbers("s").to_list()) == ([0, 1], [0.5, 2])
+
+
+@pytest.mark.parametrize(
+    "between", ["no\tNA\tx", "no\t1e-3\tx", "no\tneg\tx", "no\t1\nno\t2\tx\nno\t3\tx"]
+)
+def test_stray_quotation_marks_swallow_no_kind_of_row(read, between):
+    with pytest.raises(ValueError, match="mark in line 3 "):
+        read(f'y\ts\tt\nno\t1\tx\nyes\t2\t"big\n{between}\nyes\t3\t5"\nno\t4\tx\n')
+
+
+def test_a_cell_that_looks_like_rows_among_many_cells_of_several_lines(read):
+    table = read("y,s,t\n" + '0,1,"one\ntwo"\n' * 10 + '1,2,"count\n1,2,3"\n')
+    assert table.numbers("s").to_list() == [1] * 10 + [2]
 
 
 def test_an_unclosed_quotation_mark_in_a_score(read):
@@ -135,9 +155,10 @@ class TestFoot:
     ROWS = "id,y,s\na,0,1\nb,1,4\nc,0,2\nd,1,3\n"
 
     @pytest.mark.parametrize("name", ["Max", "Total", "SD"])
-    def test_a_name_is_no_summary(self, read, name):
-        table = read(f"{self.ROWS}{name},1,7\n", label="y")
-        assert (table.numbers("s").to_list(), table.n_skipped) == ([1, 4, 2, 3, 7], 0)
+    @pytest.mark.parametrize("score", [4, 7])
+    def test_a_name_is_no_summary(self, read, name, score):
+        table = read(f"{self.ROWS}{name},1,{score}\n", label="y")
+        assert (table.numbers("s").to_list(), table.n_skipped) == ([1, 4, 2, 3, score], 0)
         assert "was used as data" in table.notes[0]
 
     @pytest.mark.parametrize(
@@ -152,7 +173,7 @@ class TestFoot:
     @pytest.mark.parametrize(
         ("foot", "message"),
         [
-            ("Max,1,4", "Row 6, 'Max 1 4', may sum up"),
+            ("e,1,5\nMedian,1,3", "Row 7, 'Median 1 3', may sum up"),
             ("A total,1,5\nTotal,2,10", "Row 6 .* subtotal"),
         ],
     )

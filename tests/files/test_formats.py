@@ -3,6 +3,7 @@
 import datetime
 import io
 import sys
+import zipfile
 
 import pandas as pd
 import polars as pl
@@ -46,6 +47,28 @@ def test_stray_cell_in_a_workbook(read, cell):
     with pytest.raises(ValueError, match="Row 6 of column 's'") as error:
         table.numbers("s")
     assert str(cell) in str(error.value)
+
+
+@pytest.mark.parametrize("value", ['"float" office:value="0"', '"string" office:string-value=""'])
+def test_an_error_cell_in_ods_is_no_zero(read, value):
+    def cell(text):
+        kind = value if text == "#DIV/0!" else f'"float" office:value="{text}"'
+        kind = '"string"' if text in ROWS[0] else kind
+        shown = f"<text:p>{text}</text:p>"
+        return f"<table:table-cell office:value-type={kind}>{shown}</table:table-cell>"
+
+    rows = "".join(
+        f"<table:table-row>{cell(y)}{cell(s)}</table:table-row>" for y, s in [*ROWS, [0, "#DIV/0!"]]
+    )
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="a">{rows}</table:table>')
+    table = read(out.getvalue(), "data.ods")
+    assert table.categories("y").to_list() == [0, 1, 1, 0]
+    with pytest.raises(ValueError, match="Row 5 of column 's' holds '#DIV/0!'"):
+        table.numbers("s")
 
 
 def test_choice_of_sheet(read):
@@ -101,6 +124,12 @@ def test_parquet_types(tmp_path):
     assert score_columns(table, ["y"]) == (["s"], {"grade": "categories", "vector": "not numbers"})
     with pytest.raises(ValueError, match="'vector' holds values of type List"):
         table.numbers("vector")
+
+
+def test_parquet_from_standard_input(monkeypatch):
+    frame = pd.DataFrame({"s": pd.Categorical(["b", "a"], ["b", "a"], ordered=True)})
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(frame.to_parquet())))
+    assert read_table("-").numbers("s").dtype == pl.Enum(["b", "a"])
 
 
 @pytest.fixture

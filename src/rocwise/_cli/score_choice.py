@@ -5,8 +5,10 @@ from collections.abc import Collection
 
 import polars as pl
 
+from rocwise._cli.scores import read_score
 from rocwise._files import Table
 from rocwise._files.cells import SPREADSHEET_ERROR, is_text, look_numeric
+from rocwise._messages import InputError
 
 _SAMPLED_CELLS = 1000
 # Fewer consecutive integers than this may well be scores.
@@ -36,6 +38,8 @@ def score_columns(
         if name not in excluded
     ]
     taken = list(dict.fromkeys(name for name, reason in reasons if reason is None))
+    # Beside numbers, a column of "yes" and "no" is more likely a trait than a test.
+    taken = taken or [name for name, why in reasons if why == "text" and _is_score(table, name)]
     return taken, {name: reason for name, reason in reasons if reason and name not in taken}
 
 
@@ -68,6 +72,14 @@ def _why_no_score(table: Table, position: int, numeric: Collection[str] | None) 
     if (labels := table.value_labels.get(position)) and set(cells.drop_nulls()) <= set(labels):
         return "categories"
     return "looks like a row number" if _counts_rows(cells) else None
+
+
+def _is_score(table: Table, name: str) -> bool:
+    try:
+        read_score(table, name)
+    except InputError:
+        return False
+    return True
 
 
 def _numeric_share(cells: pl.Series) -> float | None:

@@ -80,7 +80,10 @@ def read_grades(table: Table, name: str, levels: Sequence[str]) -> pl.Series | N
 
 def _plain_words(table: Table, name: str, text: pl.Series) -> pl.Series | None:
     """Two words such as "neg" and "pos", in the order that they have as labels."""
-    found = to_categories(text.unique(), table.style, spells_missing=True, are_labels=True)
+    distinct = text.unique()
+    if number_text(distinct).drop_nulls().str.to_lowercase().n_unique() == 2:
+        distinct = number_text(distinct)  # "?" and "-" are missing, unless they are one of the two.
+    found = to_categories(distinct, table.style, spells_missing=True, are_labels=True)
     words = list({loosely(word): word for word in found.drop_nulls().sort()}.values())
     if found.dtype != pl.String or len(words) != 2 or (high := plain_positive(*words)) is None:
         return None

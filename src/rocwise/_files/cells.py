@@ -25,17 +25,14 @@ _NUMBER_LIKE = (
     r"(e[+-]?[0-9]+)?|inf(inity)?) ?%?$"
 )
 _EXACT_INTEGERS = 2**53
+_TEXT, _VALUE = pl.col("text"), pl.col("value")
 
 
 @dataclass(frozen=True)
 class NumberStyle:
-    """How a file writes numbers.
-
-    `mark` is the decimal mark of a column that does not show its own; None if that is in doubt.
-    Only a mark that the user `stated` holds for every column, and makes "1,234" over a thousand.
-    """
-
+    #: The decimal mark of a column that does not show its own; None if that is in doubt.
     mark: DecimalMark | None = "point"
+    #: Only a mark that the user stated holds for every column, and makes "1,234" over a thousand.
     stated: bool = False
 
 
@@ -67,38 +64,33 @@ def shown_mark(text: pl.Series) -> DecimalMark | None:
 
 def to_numbers(cells: pl.Series, style: NumberStyle) -> tuple[pl.Series, int | None]:
     """The cells as numbers or booleans, and the first that is neither, or would be falsely tied."""
-    text, values = cells, _cast(cells)
-    unread = cells.filter(values.is_null()).unique() if values.has_nulls() else cells[:0]
-    if style.mark != "point" or number_text(unread).count():
+    text, (values, doubtful) = cells, _cast(cells)
+    unread = cells.filter(values.is_null()).unique() if values.has_nulls() else None
+    if style.mark != "point" or (unread is not None and number_text(unread).count()):
         text = number_text(cells)
         words = text.str.to_lowercase()
         truths = words.is_in(_TRUTH)
         if truths.sum() > text.count() / 2:
-            return words == "true", first(~truths)
+            return words == "true", truths.index_of(False)
         text = _plain_notation(text, style)
-        values = _cast(text)
-        if (stray := first(values.is_null() & text.is_not_null())) is not None:
+        values, doubtful = _cast(text)
+        if (stray := (values.is_null() & text.is_not_null()).index_of(True)) is not None:
             return values, stray
-    values, size = values.fill_nan(None), pl.col("value").abs()
-    # A double holds 17 digits. These are the cells with more, or out of its range.
-    long = pl.col("text").str.len_bytes() > 19 + (pl.col("value") < 0) + (size < 0.1)
-    extreme = ~size.is_between(1e-307, _EXACT_INTEGERS, "left")
-    both = pl.DataFrame({"text": text, "value": values}).lazy()
-    doubtful = both.filter(long | extreme).collect(engine="streaming")
-    found = doubtful.filter(extreme | pl.col("text").str.contains(r"[1-9](\.?[0-9]){17}"))["value"]
-    if (found.abs() >= _EXACT_INTEGERS).any():
+    if not doubtful.any():
+        return values, None
+    values = values.fill_nan(None)
+    if (values.abs() >= _EXACT_INTEGERS).any():
         for dtype in (pl.Int64, pl.UInt64):
             integers = text.cast(dtype, strict=False)
             if integers.null_count() == values.null_count():
                 return integers, None
-    if found.is_empty():
-        return values, None
-    alike = both.filter(pl.col("value").is_in(found.implode())).unique(maintain_order=True)
+    alike = pl.DataFrame({"text": text, "value": values})
+    alike = alike.filter(values.is_in(values.filter(doubtful).implode()))
     exact: dict[float, Decimal] = {}
-    for cell, value in alike.filter(pl.col("value").is_duplicated()).collect().iter_rows():
+    for cell, value in alike.unique(maintain_order=True).filter(_VALUE.is_duplicated()).rows():
         number = Decimal(cell, Context(traps=[]))
         if exact.setdefault(value, number) != number:
-            return values, first(text == cell)
+            return values, text.index_of(cell)
     return values, None
 
 
@@ -108,8 +100,10 @@ def to_categories(
     """The category of each of a column's distinct cells."""
     values, stray = to_numbers(distinct, style)
     text, spellings = tidy(distinct), number_text(distinct)
-    if are_labels:  # "1" and "1.0" are one class, but two ids.
-        spellings = spellings.str.to_lowercase().str.replace(r"[.,]0+(e\+?0+)?$", "")
+    values = whole_numbers(values)
+    if are_labels and not values.dtype.is_float():
+        # "1" and "1.0" are one class, though they are two ids. "7" and "007" always stay apart.
+        spellings = spellings.zip_with(spellings.str.contains("^0[0-9]"), values.cast(pl.String))
     n_values = values.drop_nulls().n_unique()
     # Beside one number, "None" is the other class.
     one_left = n_values < 2 and _without(text, _MISSING).count() > values.count()
@@ -122,8 +116,8 @@ def to_categories(
 def are_codes(cells: pl.Series, codes: Sequence[str], style: NumberStyle) -> pl.Series:
     """Whether each cell is one of the codes, as a word or as a number: "999" finds "999.0"."""
     wanted = tidy(pl.Series(codes, dtype=pl.String)).str.to_lowercase()
-    numbers = _cast(wanted).drop_nulls().implode()
-    same = _cast(_plain_notation(number_text(cells), style)).is_in(numbers)
+    numbers = _cast(wanted)[0].drop_nulls().implode()
+    same = _cast(_plain_notation(number_text(cells), style))[0].is_in(numbers)
     return (same | tidy(cells).str.to_lowercase().is_in(wanted.implode())).fill_null(False)
 
 
@@ -150,18 +144,15 @@ def whole_numbers(values: pl.Series) -> pl.Series:
     return integers if integers.eq_missing(values).all() else values
 
 
-def first(flags: pl.Series) -> int | None:
-    """The position of the first true flag."""
-    return flags.arg_true()[0] if flags.any() else None
-
-
-def in_parallel(cells: pl.Series, expression: pl.Expr) -> pl.Series:
-    """Apply an expression as a lazy query, which uses every core where a method would use one."""
-    return cells.to_frame("cells").lazy().select(expression).collect().to_series()
-
-
-def _cast(text: pl.Series) -> pl.Series:
-    return in_parallel(text, pl.all().cast(pl.Float64, strict=False))
+def _cast(text: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Doubles, and whether each cell is out of their range or has more than their 17 digits."""
+    long = _TEXT.str.len_bytes() > len("0.") + 17 + (_VALUE < 0) + (_VALUE.abs() < 0.1)
+    extreme = ~_VALUE.abs().is_between(1e-307, _EXACT_INTEGERS, "left")
+    query = text.to_frame("text").lazy().with_columns(value=_TEXT.cast(pl.Float64, strict=False))
+    found = query.select(_VALUE, long=long, extreme=extreme).collect(engine="streaming")
+    at = found["long"].arg_true()  # Leading zeros and exponents are no digits.
+    precise = at.filter(text[at].str.contains(r"[1-9](\.?[0-9]){17}"))
+    return found["value"], found["extreme"].scatter(precise, True)
 
 
 def _without(text: pl.Series, words: list[str]) -> pl.Series:

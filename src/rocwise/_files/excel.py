@@ -56,6 +56,9 @@ def _prepared(data: bytes, name: str) -> bytes:
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", part):
                 _check_extent(content, name)
                 content = re.sub(rb' t="e"(?=[^<>]*>)', b' t="str"', content)
+            elif part == "content.xml":  # An error cell of ods has the value 0 or "".
+                error = rb'type="\w+" office:[\w-]+="0?"(?=[^<>]*>\s*<text:p>(#[A-Z]|Err:))'
+                content = re.sub(error, b'type="string"', content)
             target.writestr(part, content)
     return copy.getvalue()
 

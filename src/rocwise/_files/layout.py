@@ -6,12 +6,10 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from rocwise._files.cells import NumberStyle, look_numeric, to_numbers
+from rocwise._files.cells import NumberStyle, look_numeric, number_text, to_numbers
 from rocwise._files.table import Table
 from rocwise._messages import InputError, listing
 from rocwise._study.labels import loosely
-
-Row = Sequence[str | None]
 
 # How far from each end of the grid the table's ends are looked for.
 HEAD_ROWS = 200
@@ -22,9 +20,10 @@ _SUMMARY = re.compile(
 )
 # A phrase, a unit or a line of decoration, as opposed to an id or a category.
 _PROSE = r"\S\s+\S|[:/%(\[]|^[#*`=-]|(?i)^(notes?|legend|end)$"
+_RULE = "^[#*`=-]{2}"
 
 
-def filled(row: Row) -> list[str]:
+def filled(row: Sequence[str | None]) -> list[str]:
     """The cells of a row that hold something."""
     return [cell.strip() for cell in row if cell and not cell.isspace()]
 
@@ -40,12 +39,11 @@ class Grid:
         self.body = cells[top:]
         self.rows = pl.int_range(top + 1, cells.height + 1, dtype=pl.UInt32, eager=True)
         self.notes = ["Took the first cell of each row as its name."] if row_names else []
-        self._n_skipped = 0
-        if titles := [" ".join(filled(row)) for row in head[: top - 1] if filled(row)]:
+        self._skipped = 0
+        if titles := [row for row in head[: top - 1] if filled(row)]:
             self.notes.append(f"Took row {top} as the header, and skipped {_quote(titles)} above.")
 
-        lone = self._rows_of_one_cell()
-        last = self.body.height
+        lone, last = self._drop_empty_rows(), self.body.height
         self._skip(self._remarks([0, *lone, *range(max(0, last - _FOOT_ROWS), last)]), "notes")
         names = [loosely(cell or "") for cell in self.header]
         if label and loosely(label) in names and self.body.height:
@@ -56,22 +54,21 @@ class Grid:
     def table(self, style: NumberStyle) -> Table:
         pairs = zip(self.header, self.body, strict=True)
         kept = [(name or "", cells) for name, cells in pairs if filled([name]) or cells.count()]
-        facts = self.rows, self.notes, self._n_skipped, style
-        return Table([name for name, _ in kept], lambda i: kept[i][1], *facts, spells_missing=True)
+        names, load = [name for name, _ in kept], lambda position: kept[position][1]
+        return Table(names, load, self.rows, self.notes, self._skipped, style, spells_missing=True)
 
     def _keep(self, used: pl.Series) -> None:
         self.body, self.rows = self.body.filter(used), self.rows.filter(used)
 
     def _skip(self, indices: list[int], kind: str) -> None:
         if indices:
-            lines = [" ".join(filled(row)) for row in self.body[indices].rows()]
-            rows = self.rows[indices]
-            self.notes.append(f"Dropped row {listing(rows, 3)} as {kind}: {_quote(lines)}.")
-            self._n_skipped += len(indices)
+            rows, lines = self.rows[indices], _quote(self.body[indices].rows())
+            self.notes.append(f"Dropped row {listing(rows, 3)} as {kind}: {lines}.")
+            self._skipped += len(indices)
             self._keep(~self.rows.is_in(rows.implode()))
 
-    def _rows_of_one_cell(self) -> list[int]:
-        """Remove the empty rows, and find the nearly empty ones."""
+    def _drop_empty_rows(self) -> list[int]:
+        """Return which of the other rows hold only one cell, as a heading or a footnote does."""
         full = sum(not cells.has_nulls() for cells in self.body)
         if self.body.is_empty() or (full > 1 and filled(self.body.row(-1))):
             return []
@@ -84,16 +81,13 @@ class Grid:
         at = pl.Series([i for i in sorted(set(indices)) if i < self.body.height], dtype=pl.UInt32)
         for cells in self.body:
             at = at.filter(~look_numeric(cells[at]).fill_null(False)) if at.len() else at
-        prose = pl.repeat(False, at.len(), eager=True)
+        prose = shared = pl.repeat(False, at.len(), eager=True)
         for cells in self.body if at.len() else []:
-            own = cells[at]
-            same = cells.filter(cells.is_in(own.implode()))
-            usual = own.is_in(same.filter(same.is_duplicated()).implode())
-            words = look_numeric(own).is_not_null()
-            alone = ~(words & usual & ~own.str.contains("^[#*`=-]{2}")).fill_null(False)
-            prose = (prose | (words & own.str.contains(_PROSE)).fill_null(False)).filter(alone)
-            at = at.filter(alone)
-        return at.filter(prose).to_list()
+            words = cells[at].set(number_text(cells[at]).is_null(), None)
+            same = cells.filter(cells.is_in(words.implode()) & ~cells.str.contains(_RULE))
+            shared |= words.is_in(same.filter(same.is_duplicated()).implode()).fill_null(False)
+            prose |= words.str.contains(_PROSE).fill_null(False)
+        return at.filter(prose & ~shared).to_list()
 
     def _totals(self, labels: pl.Series) -> list[int]:
         """The rows at the foot that sum up the others. A name alone is no proof: Max is a name."""
@@ -103,14 +97,13 @@ class Grid:
                 if cell and _SUMMARY.fullmatch(cell.strip()) and (cells == cell).sum() == 1:
                     named[index] = cells
         above = body[: min(named, default=body.height - 1)]
-        classes = labels[: above.height].drop_nulls()
+        classes, found = labels[: above.height].drop_nulls(), []
         if not named and (labels[-1] in classes.head(HEAD_ROWS) or labels[-1] in classes):
             return []
-        found = []
         for index in named or [body.height - 1]:
             foreign = labels[index] not in classes and classes.n_unique() > 1
-            sums_up = _sums_up(body[index], above)
-            row = f"Row {self.rows[index]}, {_quote([' '.join(filled(body.row(index)))])},"
+            sums_up = _sums_up(body[index], above, extremes=len(named) > 1)
+            row = f"Row {self.rows[index]}, {_quote([body.row(index)])},"
             if (foreign and (named or sums_up)) or (sums_up and len(named) > 1):
                 found.append(index)
             elif named and sums_up:
@@ -118,14 +111,13 @@ class Grid:
             elif named:
                 self.notes.append(f"{row} was used as data. If it is a summary, delete it.")
         for cells in [named[index] for index in found if named]:
-            more = cells[: above.height].str.contains(r"(?i)\b(sub-?)?total\b")
-            if more.any():
+            if (more := cells[: above.height].str.contains(r"(?i)\b(sub-?)?total\b")).any():
                 row = f"Row {self.rows[more.arg_true()[0]]} of {self.name}"
                 raise InputError(f"{row} seems to be a subtotal. Delete all rows of totals.")
         return found
 
 
-def _find_header(head: Sequence[Row], label: str) -> int:
+def _find_header(head: Sequence[Sequence[str | None]], label: str) -> int:
     """The first row that names the label or, failing that, is full and free of numbers."""
     rows = [filled(row) for row in head]
     cells = look_numeric(pl.Series([cell for row in rows for cell in row], dtype=pl.String))
@@ -142,9 +134,9 @@ def _find_header(head: Sequence[Row], label: str) -> int:
     return rows.index(rows[max(numeric, key=merit, default=0)])
 
 
-def _sums_up(row: pl.DataFrame, above: pl.DataFrame) -> bool:
+def _sums_up(row: pl.DataFrame, above: pl.DataFrame, extremes: bool) -> bool:
     """Whether one statistic of the rows above gives every number in the row."""
-    left, n_numbers = {"sum", "mean", "median", "min", "max"}, 0
+    left, n_numbers = {"sum", "mean", "median", *(["min", "max"] if extremes else [])}, 0
     for cell, cells in zip(row, above, strict=True):
         values = to_numbers(pl.concat([cell, cells]), NumberStyle())[0].cast(pl.Float64)
         if (own := values[0]) is not None and values[1:].count():
@@ -153,5 +145,5 @@ def _sums_up(row: pl.DataFrame, above: pl.DataFrame) -> bool:
     return bool(left and n_numbers)
 
 
-def _quote(lines: list[str]) -> str:
-    return listing((line[:60] for line in lines), 3)
+def _quote(rows: Sequence[Sequence[str | None]]) -> str:
+    return listing((" ".join(filled(row))[:60] for row in rows), 3)

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import polars as pl
@@ -45,7 +46,7 @@ class Dataset:
         # Otherwise a time zone such as +05:30, in any column, makes Polars panic.
         os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
         self._name = name
-        self._parts: list[Path | bytes] = [*source] if isinstance(source, list) else [source]
+        self._parts: list[Any] = source if isinstance(source, list) else [io.BytesIO(source)]
         files = source if isinstance(source, list) and source != [Path(path)] else []
         for folder in {folder for file in files for folder in file.resolve().parents}:
             if any(any(folder.glob(log)) for log in _TABLE_LOGS.split()):
@@ -75,7 +76,7 @@ class Dataset:
 
     def table(self) -> Table:
         with self._explained():
-            ordered = _ordered_columns(pl.read_parquet_metadata(_opened(self._parts[0])))
+            ordered = _ordered_columns(pl.read_parquet_metadata(self._parts[0]))
         names, dtypes = [*self.stored, *self.folders], self.stored.dtypes()
         orders = {i: partial(self._order, x) for i, x in enumerate(self.stored) if x in ordered}
         return Table(names, self._load, n_unloaded=sum(self._sizes), dtypes=dtypes, orders=orders)
@@ -97,9 +98,9 @@ class Dataset:
             raise InputError(f"{refusal}--score-levels, or run: pip install pyarrow") from None
         orders = set()
         for part in itertools.compress(self._parts, self._sizes):
-            with pq.ParquetFile(_opened(part)) as file:
+            with pq.ParquetFile(part) as file:
                 cells = next(file.iter_batches(1, columns=[name])).column(0)
-            # Writers keep the order of words, but not of numbers.
+            # Writers keep the order of words. Numbers give the same bytes in any order.
             orders.add(tuple(cells.dictionary.to_pylist()) if hasattr(cells, "dictionary") else ())
         if len(orders) > 1 or () in orders:
             raise InputError(f"{refusal}--score-levels, as the file has not kept their order.")
@@ -140,10 +141,6 @@ def _ordered_columns(metadata: dict[str, str]) -> set[str]:
                 name = follow(field(column, 0))
                 names.add(schema[name + 4 : name + 4 + number(name)].decode())
     return names
-
-
-def _opened(part: Path | bytes) -> Path | io.BytesIO:
-    return io.BytesIO(part) if isinstance(part, bytes) else part
 
 
 def _root(path: str) -> Path:

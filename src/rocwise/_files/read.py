@@ -5,6 +5,7 @@ import math
 import re
 import sys
 import zlib
+from codecs import BOM_UTF8
 from pathlib import Path
 
 from rocwise._files.cells import DecimalMark
@@ -12,13 +13,13 @@ from rocwise._files.delimited import read_delimited
 from rocwise._files.excel import WORKBOOK_SIGNATURES, read_excel
 from rocwise._files.json import read_json
 from rocwise._files.parquet import PARQUET_SIGNATURE, Dataset, parquet_files
-from rocwise._files.stats import STATS_READERS, read_stats
+from rocwise._files.stats import STATS_KINDS, read_stats
 from rocwise._files.table import Table
 from rocwise._messages import InputError
 
 _JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"')
 # Tables hold too few words to tell other code pages apart, so those need --encoding.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_CODECS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 def read_table(
@@ -37,8 +38,8 @@ def read_table(
             if value is not None:
                 raise InputError(f"--{option} does not apply: {name} is {kind}. Leave it out.")
 
-    suffix = Path(path).suffix.lower()
-    if suffix in STATS_READERS:
+    suffix = Path(path).suffix[1:].lower()
+    if suffix in STATS_KINDS:
         refuse("an SPSS, Stata or SAS file", sheet=sheet, decimal=decimal)
         return read_stats(Path(path), name, encoding)
 
@@ -53,8 +54,8 @@ def read_table(
 
     refuse("not a workbook", sheet=sheet)
     text, notes = _as_utf8(source, name, encoding)
-    text = text.removeprefix("\ufeff".encode()).rstrip(b"\0\x1a")
-    if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text):
+    text = text.removeprefix(BOM_UTF8).rstrip(b"\0\x1a")  # Old programs pad a file with these.
+    if suffix in ("json", "jsonl", "ndjson") or _JSON_START.match(text):
         refuse("JSON", decimal=decimal)
         table = read_json(text.decode(), name)
     else:
@@ -93,12 +94,10 @@ def _as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[
             ) from None
     from charset_normalizer import from_bytes
 
-    # Its threshold is for prose, and would reject tables for their punctuation.
-    matches = from_bytes(
-        data, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    )
-    # The best comes first, but accents are not valid UTF-8 by accident.
-    best = max(matches, key=lambda m: m.encoding == "utf_8" and m.multi_byte_usage, default=None)
+    # The threshold for odd characters is meant for prose, and would reject a table's punctuation.
+    found = from_bytes(data, threshold=math.inf, cp_isolation=_CODECS, preemptive_behaviour=False)
+    # Take its first choice, unless the bytes hold accents in UTF-8, which is never an accident.
+    best = max(found, key=lambda m: m.encoding == "utf_8" and m.multi_byte_usage, default=None)
     if best is None:
         raise InputError(f"{name} is not text of a known kind. Save it as CSV, or pass --encoding.")
     note = f"Read the text as {best.encoding}. If names look wrong, pass --encoding."

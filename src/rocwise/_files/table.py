@@ -12,8 +12,6 @@ from rocwise._files import cells as _cells
 from rocwise._messages import InputError, listing
 from rocwise._study.labels import loosely
 
-_LISTED_COLUMNS = 40
-
 
 @dataclass
 class Table:
@@ -49,10 +47,8 @@ class Table:
             i for i, header in enumerate(self.columns) if loosely(header) == loosely(name)
         ]
         if not places:
-            raise InputError(
-                f"There is no column {name!r}. The file's columns are "
-                f"{listing(self.columns, _LISTED_COLUMNS)}."
-            )
+            known = listing(self.columns, most=40)
+            raise InputError(f"There is no column {name!r}. The file's columns are {known}.")
         if not all(self.load(i).equals(self.load(places[0])) for i in places[1:]):
             matches = [self.columns[i] for i in places]
             remedy = "Spell it exactly" if len(set(matches)) > 1 else "Rename all but one"
@@ -127,8 +123,8 @@ class Table:
             self.note(f"Read as missing in column {name!r}: {', '.join(found)}.{advice}")
 
     def _to_categories(self, cells: pl.Series, name: str, are_labels: bool) -> pl.Series:
-        # Categories are few, so their distinct cells are quick to work on.
-        distinct = _cells.in_parallel(cells, pl.all().unique()).drop_nulls()
+        # Categories are few, so their distinct cells are quick to work on. Lazy uses every core.
+        distinct = cells.to_frame().lazy().select(pl.all().unique().drop_nulls()).collect()[:, 0]
         errors = distinct.filter(_cells.tidy(distinct).str.contains(_cells.SPREADSHEET_ERROR))
         if errors.len():
             self._refuse_cell(cells, name, cells.is_in(errors.implode()).arg_true()[0])
@@ -138,11 +134,10 @@ class Table:
         if (missing := distinct.filter(values.is_null())).len():
             advice = " If these are names, pass --keep-na." if values.dtype == pl.String else ""
             self._note_missing(cells.filter(cells.is_in(missing.implode())), name, advice)
-        values = _cells.whole_numbers(values)
         if values.dtype == pl.String and values.equals(distinct):
             return cells
         if values.dtype == pl.Int64 and values.equals(distinct.cast(pl.Int64, strict=False)):
-            return _cells.in_parallel(cells, pl.all().cast(pl.Int64, strict=False))
+            return cells.to_frame().lazy().cast(pl.Int64, strict=False).collect().to_series()
         return cells.replace_strict(distinct, values, default=None, return_dtype=values.dtype)
 
     def _refuse_cell(self, cells: pl.Series, name: str, index: int, tied: bool = False) -> NoReturn:
@@ -168,7 +163,5 @@ class Table:
 
 
 def _refuse_type(cells: pl.Series, name: str) -> NoReturn:
-    raise InputError(
-        f"Column {name!r} holds values of type {cells.dtype}. Name another column, or save it with "
-        "one plain number or word in each row."
-    )
+    remedy = "Name another column, or save it with one plain number or word in each row."
+    raise InputError(f"Column {name!r} holds values of type {cells.dtype}. {remedy}")
