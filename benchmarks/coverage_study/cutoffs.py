@@ -1,5 +1,6 @@
 """Whether the limits at a cut-off hold each measure's true value at the printed threshold."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -7,7 +8,7 @@ from simulation import Design
 from tables import print_table
 
 from coverage_study.designs import CLUSTERED, MEDIUM, PATIENTS, SMALL, UNDERSAMPLED, WEIGHTED
-from coverage_study.figures import of_intervals, over_cells, percent, print_shortfalls, summary
+from coverage_study.figures import of_intervals, over_cells, print_shortfalls, summary
 from coverage_study.library import call, stacked
 from coverage_study.populations import normal
 
@@ -57,9 +58,8 @@ def measure(rule, cell):
     truths, figures = true_measures(*model.rates(thresholds), cell.design.prevalence), {}
     for name in MEASURES if rule == FIXED else MEASURES + CORRECTED:
         rows, truth = table.filter(measure=name), truths[name.removesuffix("_corrected")]
-        defined = ~np.isnan(truth) & rows["estimate"].is_not_null().to_numpy()
-        rows, truth = rows.filter(defined), truth[defined]
-        figures[rule, name] = of_intervals(rows, truth) | {"undefined": percent(~defined)}
+        undefined = np.isnan(truth) | rows["estimate"].is_null().to_numpy()
+        figures[rule, name] = of_intervals(rows, truth, undefined)
         if name.startswith("youden_j"):
             figures[rule, name]["bias"] = np.mean(rows["estimate"].to_numpy() - truth)
     return figures
@@ -93,7 +93,8 @@ def _print_bias(found):
 
 
 def report(study):
-    cells = study.cells(DESIGNS, [NOISE]) + study.cells(DESIGNS)
+    halved = replace(study, data_sets=(study.data_sets + 1) // 2)
+    cells = halved.cells(DESIGNS, [NOISE]) + halved.cells(DESIGNS)
     by_rule = {rule: study.measure(partial(measure, rule), cells) for rule in (*CHOSEN, FIXED)}
     _print_coverage(by_rule)
     _print_bias(by_rule["best"])

@@ -6,10 +6,14 @@ LEAST_COVERAGE = 92
 _ROUNDING = 1e-9
 
 
-def of_intervals(rows, truth):
-    """Percentages, and the mean width and interval score. A missing limit is a miss."""
+def of_intervals(rows, truth, undefined=False):
+    """Percentages, and the mean width and interval score.
+
+    A missing limit is a miss, except in the rows whose measure is `undefined`, as 0 / 0 is.
+    """
     lower, upper = rows["lower"].to_numpy(), rows["upper"].to_numpy()
-    below, above = ~(lower <= truth + _ROUNDING), ~(upper >= truth - _ROUNDING)
+    below = ~((lower <= truth + _ROUNDING) | undefined)
+    above = ~((upper >= truth - _ROUNDING) | undefined)
     with np.errstate(invalid="ignore"):  # Likelihood ratios can be infinite.
         widths, misses = upper - lower, np.maximum(np.maximum(lower - truth, truth - upper), 0)
     return {
