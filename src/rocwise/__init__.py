@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from rocwise._api.compare import compare
     from rocwise._api.cutoffs import cutoffs
     from rocwise._api.simulate import create_sim_samples
+    from rocwise._metrics.function import metric
     from rocwise._proc.area_results import AucInterval, RocTest
     from rocwise._proc.area_tests import ci_auc, roc_test
     from rocwise._proc.coords import coords
@@ -45,6 +46,7 @@ __all__ = [
     "create_sim_samples",
     "cutoffs",
     "diagnostic_tests",
+    "metric",
     "roc",
     "roc_test",
 ]
@@ -52,6 +54,7 @@ __all__ = [
 _HOMES = {
     "_api.auc_boot": ["auc_boot", "auc_delong"],
     "_api.compare": ["compare"],
+    "_metrics.function": ["metric"],
     "_proc.coords": ["coords"],
     "_proc.area_tests": ["ci_auc", "roc_test"],
     "_api.cutoffs": ["cutoffs"],

@@ -16,7 +16,8 @@ else:
         def __get__(self, instance: Any, owner: type | None = None) -> Any:
             if instance is None:
                 return self
-            return instance.__dict__.setdefault(self._compute.__name__, self._compute(instance))
+            value = instance.__dict__[self._compute.__name__] = self._compute(instance)
+            return value
 
 
 __all__ = ["lazy"]

@@ -259,7 +259,7 @@ def test_against_chance():
         ({"method": "influence", "interval": "bca"}, "needs replicates"),
         ({"method": "delong"}, "Choose from 'auto', 'influence', 'bootstrap'"),
         ({"fold": SITE, "margin": 0.01}, "cannot go with `fold`"),
-        ({"fold": SITE, "cutoffs": True}, "`fold` cannot go with"),
+        ({"fold": SITE, "cutoffs": True}, "no table of cut-offs"),
         ({"cluster": CLUSTER, "boot_stratified": True}, "holds both classes"),
         ({"weights": WEIGHTS, "against_chance": True}, "not valid with"),
         ({"reference": "m9"}, "Choose from 'm1', 'm2', 'm3'"),
@@ -309,7 +309,7 @@ def test_limits_allow_for_top_negatives_that_a_small_sample_lacks():
 
 
 def test_models_that_differ_without_spread_are_not_called_equal():
-    with pytest.warns(rw.RocwiseWarning, match="perfect"):
+    with pytest.warns(rw.RocwiseWarning, match="perfect|only two values"):
         result = rw.compare(Y, [Y, 0 * Y, Y], metrics="roc_auc", interval="wald")
     assert result.tests.row(0)[-2:] == (None, "none: a difference has no spread")
 

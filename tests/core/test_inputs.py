@@ -214,7 +214,7 @@ PROBABILITIES = np.array([[1 - s / 10, s / 10] for s in S])
         (Y, S, {"boot_n": 0}, "`boot_n` is 0"),
         (Y, S, {"boot_n": 10.5}, "whole number"),
         (Y, S, {"threads": 0}, "`threads`"),
-        (Y, S, {"metrics": "auc"}, "Choose from 'roc_auc'"),
+        (Y, S, {"metrics": "auc"}, "Here it is called 'roc_auc'"),
         (Y, S, {"metrics": "partial_auc"}, "needs its range"),
         (Y, S, {"partial_auc": (90, 100)}, "0.9 for 90%"),
         (Y, S, {"metrics": "roc_auc", "prevalence": 0.1}, "changes no ROC area"),

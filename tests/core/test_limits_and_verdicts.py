@@ -100,7 +100,7 @@ def test_a_strong_markers_likelihood_ratios_have_limits_that_exclude_one(rule):
 def test_subgroups_that_differ_only_by_rounding_are_equal():
     y, site = np.tile(Y, 6), np.arange(60) // 10
     found = rw.compare(y, y, weights=uneven(0, 60), by=site, partial_auc=(0.6, 0.95), seed=1)
-    assert found.tests["statistic"].drop_nulls().to_list() == pytest.approx([0, 0])
+    assert found.tests["statistic"].drop_nulls().to_list() == pytest.approx([0] * 4)
 
 
 def test_a_requirement_that_only_calling_nobody_meets():

@@ -52,7 +52,7 @@ RESAVINGS = {
     "summaries": CLEAN + "Mean,-0.42,56.5\nMin,-3,40\nMax,1.25,73\n",
     "crlf with quotes and trailing separators": quoted(CLEAN).replace("\r", ",\r"),
     "aligned with spaces": " " + CLEAN.replace(",,", ",NA,").replace(",", "   "),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")},
 }
 

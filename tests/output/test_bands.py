@@ -61,7 +61,7 @@ def test_pointwise_roc_band(sample):
     (band,) = roc_bands(sample, HOW, LEVEL, simultaneous=False)
     # Nudged to the right, since a rate that falls on a vertical step takes its top.
     observed, *drawn = (np.interp(band.x + 1e-12, f / f[-1], t / t[-1]) for f, t in curves(sample))
-    n, m = (effective(sample, rows) for rows in sample.classes.slices())
+    n, m = (effective(sample, rows) for rows in sample.classes.slices)
     lower, upper = np.quantile(drawn, [0.05, 0.95], axis=0)
     least, most = wilson(observed, m)
     lower = np.where((1 - band.x) ** n > 0.05, 0, np.minimum(lower, least))
@@ -89,7 +89,7 @@ def test_precision_band(sample, prevalence):
         fpr.append(np.interp(band.x - 1e-12, t / t[-1], f / f[-1]))
         odds.append([prevalence / (1 - prevalence) if prevalence else t[-1] / f[-1]])
     fpr, odds = np.array(fpr), np.array(odds)
-    n, m = (effective(sample, rows) for rows in sample.classes.slices())
+    n, m = (effective(sample, rows) for rows in sample.classes.slices)
     worst, best = np.where(band.x**m > 0.05, 1, fpr), np.where((1 - band.x) ** m > 0.05, 0, fpr)
     most, least = (1 / (1 + limit / band.x / odds[0]) for limit in wilson(fpr[0], n))
     lower = np.quantile(1 / (1 + worst / band.x / odds)[1:], 0.05, axis=0)

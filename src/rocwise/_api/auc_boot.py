@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from rocwise._inference.resamples import choose_resampling
-from rocwise._messages import warn
-from rocwise._metrics.registry import check_prevalence_applies, choose_metrics
+from rocwise._messages import InputError, warn
+from rocwise._metrics.area import Area
+from rocwise._metrics.registry import Wanted, check_prevalence_applies
 from rocwise._metrics.roc import RocAuc
 from rocwise._options import Focus, Missing
 from rocwise._results.analysis import Plan, analyse
@@ -52,14 +53,18 @@ def auc_boot(
     >>> boot.ci().select("estimate", "lower", "upper").row(0)
     (0.888..., 0.555..., 1.0)
     """
-    chosen = choose_metrics(metrics, partial_auc, focus, correct, prevalence)
-    check_prevalence_applies(chosen, prevalence)
+    wanted = Wanted(() if metrics is None else metrics, partial_auc, focus, correct, prevalence)
+    for kind in wanted.kinds:
+        if not (isinstance(kind, type) and issubclass(kind, Area)):
+            raise InputError(f"`auc_boot` is for areas. For {kind.name!r}, use `compare`.")
     resampling = choose_resampling(boot_n, True, seed, threads, client)
     reading = Reading(positive, negative, one_vs_rest, lower_is_positive, missing)
     design = {"weights": weights, "cluster": cluster, "by": by, "fold": fold}
     study, cohort, warnings = check_study(
         labels, scores, data, reading, resampling.threads, **design
     )
+    chosen = wanted.metrics({}, study)
+    check_prevalence_applies(chosen, prevalence)
     resampling = resampling._replace(stratified=not study.sizes.mixes_classes)
     analysis = analyse(study, Plan(chosen, chosen, resampling, prevalence))
     return AucBoot(

@@ -1,14 +1,14 @@
 """The main job: how good each model is, and whether one beats another."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from rocwise._api.cutoffs import find_cutoffs
 from rocwise._inference.metric import Metric
 from rocwise._inference.resamples import choose_resampling
 from rocwise._messages import InputError, arg, warn
-from rocwise._metrics.cutoff_rules import YOUDEN, choose_rule
-from rocwise._metrics.registry import check_prevalence_applies, choose_metrics
+from rocwise._metrics.cutoff_options import YOUDEN, choose_cutoffs, derive
+from rocwise._metrics.registry import Wanted, check_prevalence_applies, mixed_scores_caution
 from rocwise._options import (
     FROM_REPLICATES,
     BestMethod,
@@ -39,7 +39,7 @@ def compare(
     one_vs_rest: bool = False,
     lower_is_positive: bool | str | Sequence[str] = False,
     missing: Missing = "drop",
-    metrics: str | Sequence[str] = ("roc_auc", "pr_auc"),
+    metrics: Any = None,
     partial_auc: tuple[float, float] | None = None,
     focus: Focus = "specificity",
     correct: bool = False,
@@ -52,9 +52,11 @@ def compare(
     margin: float | None = None,
     against_chance: bool = False,
     cutoffs: bool = False,
-    threshold: float | str | Mapping[str, float | str] | None = None,
+    threshold: Any = None,
     sensitivity: float | None = None,
     specificity: float | None = None,
+    flagged: float | None = None,
+    derive_in: Any = None,
     best_method: BestMethod = "youden",
     best_weights: tuple[float, float] = (1, 0.5),
     method: Method = "auto",
@@ -66,7 +68,7 @@ def compare(
     threads: int | None = None,
     client: Any = None,
 ) -> Comparison:
-    """Estimate each model's areas with intervals, and compare the models in pairs.
+    """Estimate each model's metrics with intervals, and compare the models in pairs.
 
     Parameters
     ----------
@@ -85,26 +87,33 @@ def compare(
     missing
         "drop" a row for all models, "raise" an error, or rank a missing score "worst" or "best".
     metrics
-        Any of "roc_auc", "pr_auc", "average_precision" and "partial_auc".
+        Names, and functions as in `rocwise.metric`. Areas: roc_auc, pr_auc, average_precision,
+        partial_auc. At a cut-off: sensitivity, specificity, ppv, npv, accuracy, balanced_accuracy,
+        youden_j, f1, mcc, lr_pos, lr_neg, net_benefit. Of probabilities: brier, log_loss, oe_ratio,
+        calibration_intercept, calibration_slope. By default the first two areas, after sensitivity
+        and specificity if every score has just two values.
     partial_auc, focus, correct
         Adds the ROC area over this range of `focus`, with McClish's correction if `correct`.
     prevalence
-        Restates precision-recall areas and predictive values for this prevalence.
+        Restates every metric that depends on the prevalence.
     weights, cluster
         Sampling weights, and the patient or user that each row belongs to.
     by
         Adds rows for subgroups, and a test that they are equal.
     fold
-        Cross-validation folds. Estimates are then means of the folds' areas, without tests.
+        Cross-validation folds. Estimates are then means of the folds' values, without tests.
     reference, margin
         Compares each model with this one only; tests non-inferiority and superiority by a margin.
     against_chance
         Tests each model against chance.
-    cutoffs, threshold, sensitivity, specificity, best_method, best_weights
-        Adds the result of `rocwise.cutoffs`. Any of the last five implies the first.
+    threshold, sensitivity, specificity, flagged, derive_in
+        The cut-off, as in `rocwise.cutoffs`. One that is chosen is each model's own, and is chosen
+        again in each resample, unless it is derived in one subgroup.
+    cutoffs, best_method, best_weights
+        Adds the result of `rocwise.cutoffs`, as any option for the cut-off does.
     method
-        Where standard errors come from. "auto" is DeLong for the ROC AUC and the bootstrap for the
-        rest. "influence" resamples nothing, and "bootstrap" everything.
+        Where standard errors come from. "auto" is the bootstrap for functions, chosen cut-offs and
+        areas other than the ROC AUC, and else "influence", which for the ROC AUC is DeLong's.
     interval
         How limits are made. "auto" is "score", which is corrected for small samples, as are the
         differences then. Also "wald", "logit", "percentile" and "bca".
@@ -126,50 +135,62 @@ def compare(
     >>> result.differences.select("difference", "p_value").row(0)
     (0.4, 0.0794...)
     """
-    chosen = choose_metrics(metrics, partial_auc, focus, correct, prevalence)
-    rule = choose_rule(threshold, sensitivity, specificity, best_method, best_weights)
+    rules = choose_cutoffs(threshold, sensitivity, specificity, flagged, best_method, best_weights)
     if check_flag("cutoffs", cutoffs):
-        rule = rule or YOUDEN
-    if rule is None:
-        check_prevalence_applies(chosen, prevalence)
-    if (check_flag("against_chance", against_chance) or rule) and fold is not None:
-        raise InputError(
-            f"{arg.fold} cannot go with cut-offs or {arg.against_chance}. {FOLD_CAVEAT}"
-        )
+        rules = rules or YOUDEN
+    wanted = Wanted(metrics, partial_auc, focus, correct, prevalence)
+    if check_flag("against_chance", against_chance) and fold is not None:
+        raise InputError(f"{arg.fold} cannot go with {arg.against_chance}. {FOLD_CAVEAT}")
     on_dask, conf_level = library_of(data) == "dask", check_fraction("conf_level", conf_level)
     resampling = choose_resampling(boot_n, boot_stratified, seed, threads, client)
-    plan = Plan(
-        chosen, _choose_resampled(chosen, method, interval, on_dask), resampling, prevalence
-    )
+    _check_method(method, interval, on_dask)
     reading = Reading(positive, negative, one_vs_rest, lower_is_positive, missing)
     design, found = {"weights": weights, "cluster": cluster}, None
     if on_dask:
-        from rocwise._dask import estimate_frame, model_names
+        from rocwise._dask import scan_frame
 
-        _refuse_on_dask(by=by, fold=fold, against_chance=against_chance, cutoffs=rule)
-        names = model_names(scores)
-        contrasts = choose_contrasts(names, chosen, reference, margin, False)
-        estimates, cohort, traces = estimate_frame(
-            data, labels, scores, reading, chosen, resampling, prevalence, **design
-        )
-        analysis = Analysis(without_client(plan), names, [Breakdown({}, estimates, None)], traces)
-        warnings = missing_warnings(cohort.dropped)
+        _refuse_on_dask(by=by, fold=fold, against_chance=against_chance, cutoffs=cutoffs)
+        frame = scan_frame(data, labels, scores, reading, len(wanted.kinds), client, **design)
+        study, warnings = frame.miniature, missing_warnings(frame.cohort.dropped)
     else:
         study, cohort, warnings = check_study(
             labels, scores, data, reading, resampling.threads, by=by, fold=fold, **design
         )
-        contrasts = choose_contrasts(study.names, chosen, reference, margin, fold is not None)
-        analysis = analyse(study, plan)
-        if rule:
-            found = find_cutoffs(
-                study, cohort, rule, prevalence, conf_level, analysis.plan.resampling
+    derived = None if derive_in is None else derive(rules, study, derive_in)
+    chosen = wanted.metrics(derived.fixed if derived else rules, study)
+    plan = Plan(
+        chosen, _choose_resampled(chosen, method, interval, on_dask), resampling, prevalence
+    )
+    contrasts = choose_contrasts(study.names, chosen, reference, margin, fold is not None)
+    if not rules or on_dask or fold is not None:
+        check_prevalence_applies(chosen, prevalence)
+        if rules and (cutoffs or not any(metric.uses_cutoff for metric in chosen)):
+            raise InputError(
+                f"With {'a Dask data frame' if on_dask else arg.fold} there is no table of "
+                f"cut-offs. Give a {arg.threshold}, and name the measures in {arg.metrics}, such "
+                "as 'sensitivity'."
             )
+        rules = {}
+    if on_dask:
+        estimates, cohort, traces = frame.estimate(chosen, resampling, prevalence)
+        analysis = Analysis(
+            without_client(plan), study.names, [Breakdown({}, estimates, None)], traces
+        )
+    else:
+        analysis = analyse(study, plan)
+    if rules:
+        found = find_cutoffs(
+            study, cohort, rules, derived, prevalence, conf_level, analysis.plan.resampling
+        )
+        warnings += found.warnings
+    if derived:
+        analysis = analysis.unpooled(derived.place)
     interval = "score" if interval == "auto" else interval
     tests = chance_tests(analysis) if against_chance else []
     permuted = any(row["method"] == "permutation" for row in tests)
     return Comparison(
         warnings=warn(
-            [*warnings, *(found.warnings if found else ()), *analysis.cautions(interval)]
+            [*warnings, *analysis.cautions(interval), *mixed_scores_caution(chosen, study)]
         ),
         conf_level=conf_level,
         method=method,
@@ -186,28 +207,42 @@ def compare(
     )
 
 
-def _choose_resampled(
-    metrics: tuple[Metric, ...], method: Method, interval: Interval, on_dask: bool
-) -> tuple[Metric, ...]:
+def _check_method(method: Method, interval: Interval, on_dask: bool) -> None:
     check_choice("method", method, Method)
     check_choice("interval", interval, Interval)
-    needs_replicates = interval in FROM_REPLICATES
-    if needs_replicates and method == "influence":
+    if interval in FROM_REPLICATES and method == "influence":
         raise InputError(
             f"{arg.interval} {interval!r} needs replicates, and {arg.method} 'influence' makes "
             "none. Use the method 'bootstrap', or the interval 'score', 'wald' or 'logit'."
         )
-    if needs_replicates or method == "bootstrap":
-        if on_dask:
+    if on_dask and (interval in FROM_REPLICATES or method == "bootstrap"):
+        raise InputError(
+            f"A Dask data frame cannot be bootstrapped. Use the {arg.method} 'influence' with "
+            f"the {arg.interval} 'score', 'wald' or 'logit'; or, if the columns fit in one "
+            f"worker's memory, {arg.leave_dask} with `client`."
+        )
+
+
+def _choose_resampled(
+    metrics: tuple[Metric, ...], method: Method, interval: Interval, on_dask: bool
+) -> tuple[Metric, ...]:
+    for metric in metrics:
+        at = " at a cut-off that is chosen from the data" if metric.uses_cutoff else ""
+        if on_dask and metric.sums_over is None:
             raise InputError(
-                f"A Dask data frame cannot be bootstrapped. Use the {arg.method} 'influence' with "
-                f"the {arg.interval} 'score', 'wald' or 'logit'; or, if the columns fit in one "
-                f"worker's memory, {arg.leave_dask} with `client`."
+                f"The metric {metric.name!r}{at} is not available for a Dask data frame. If the "
+                f"columns fit in memory, {arg.leave_dask}."
             )
+        if not metric.has_influence and (method == "influence" or interval == "bca"):
+            raise InputError(
+                f"The metric {metric.name!r}{at} has no influence values. Leave out "
+                f"{arg.interval if interval == 'bca' else arg.method}, so that it is bootstrapped."
+            )
+    if interval in FROM_REPLICATES or method == "bootstrap":
         return metrics
     if method == "influence" or on_dask:
         return ()
-    return tuple(metric for metric in metrics if metric.default_method == "bootstrap")
+    return tuple(metric for metric in metrics if metric.resampled_by_default)
 
 
 def _refuse_on_dask(**options: Any) -> None:

@@ -1,24 +1,37 @@
 """A test's accuracy at one cut-off."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from rocwise._inference.estimation import require_interval
 from rocwise._inference.resamples import (
     Resampling,
     check_replicates_fit,
+    check_stratified,
     choose_resampling,
-    count_lost,
 )
 from rocwise._messages import warn
-from rocwise._metrics.cutoff_rules import YOUDEN, Chosen, Rule, choose_rule
+from rocwise._metrics.cutoff_options import YOUDEN, Derived, Rules, choose_cutoffs, derive
+from rocwise._metrics.cutoff_rules import Chosen, Cutoff
 from rocwise._options import BestMethod, Missing, check_fraction
-from rocwise._results.analysis import Plan, analyse, below_chance, lost_resamples
+from rocwise._results.analysis import (
+    Analysis,
+    Keys,
+    Plan,
+    below_chance,
+    break_down,
+    lost_resamples,
+    parts_of,
+)
 from rocwise._results.cutoff_table import MEASURES, tabulate
 from rocwise._results.cutoffs import Cutoffs
+from rocwise._results.zones import crossing_cautions
 from rocwise._study.checks import Reading, check_study
 from rocwise._study.cohort import Cohort
-from rocwise._study.study import Study
+from rocwise._study.study import Grouping, Study
 
 
 def cutoffs(
@@ -31,9 +44,11 @@ def cutoffs(
     one_vs_rest: bool = False,
     lower_is_positive: bool | str | Sequence[str] = False,
     missing: Missing = "drop",
-    threshold: float | str | Mapping[str, float | str] | None = None,
+    threshold: Any = None,
     sensitivity: float | None = None,
     specificity: float | None = None,
+    flagged: float | None = None,
+    derive_in: Any = None,
     best_method: BestMethod = "youden",
     best_weights: tuple[float, float] = (1, 0.5),
     prevalence: float | None = None,
@@ -56,11 +71,18 @@ def cutoffs(
     Parameters
     ----------
     threshold
-        A fixed threshold, the name of an ordered category, or a dict with one for each model.
+        A fixed threshold, the name of an ordered category, or a dict with one for each model. A
+        list adds the column `cutoff`, and the table `zones` for the ranges between its thresholds.
     sensitivity, specificity
-        A required proportion. Of the cut-offs that meet it, the best at the other is taken.
+        A required proportion. Of the cut-offs that meet it, the best at the other is taken. Both
+        together give a cut-off to rule out and one to rule in, and the `zones` that they make.
+    flagged
+        The greatest share of the rows that may be called positive.
+    derive_in
+        The subgroup of `by` that chooses the cut-off. It is fixed in the others, and nothing is
+        pooled.
     best_method, best_weights
-        Without any of the above, the best cut-off maximises sensitivity + r specificity ("youden")
+        Without a threshold or a share, the best cut-off maximises sensitivity + r specificity ("youden")
         or minimises (1 - sensitivity)^2 + r (1 - specificity)^2 ("closest-topleft"). The weights
         are the relative cost of a false negative and the prevalence, with r = (1 - prevalence) /
         (cost prevalence). Of equally good cut-offs the most specific is taken, with a warning.
@@ -74,7 +96,10 @@ def cutoffs(
     >>> found.estimates.filter(measure="specificity").select("estimate", "lower").row(0)
     (0.75, 0.194...)
     """
-    rule = choose_rule(threshold, sensitivity, specificity, best_method, best_weights) or YOUDEN
+    rules = (
+        choose_cutoffs(threshold, sensitivity, specificity, flagged, best_method, best_weights)
+        or YOUDEN
+    )
     conf_level = check_fraction("conf_level", conf_level)
     prevalence = None if prevalence is None else check_fraction("prevalence", prevalence)
     resampling = choose_resampling(boot_n, boot_stratified, seed, threads)
@@ -82,7 +107,8 @@ def cutoffs(
     study, cohort, warnings = check_study(
         labels, scores, data, reading, resampling.threads, weights=weights, cluster=cluster, by=by
     )
-    found = find_cutoffs(study, cohort, rule, prevalence, conf_level, resampling)
+    derived = None if derive_in is None else derive(rules, study, derive_in)
+    found = find_cutoffs(study, cohort, rules, derived, prevalence, conf_level, resampling)
     reversed_scores = below_chance(found._analysis.roc_areas(), study.names)
     return replace(found, warnings=warn([*warnings, *reversed_scores, *found.warnings]))
 
@@ -90,27 +116,64 @@ def cutoffs(
 def find_cutoffs(
     study: Study,
     cohort: Cohort,
-    rule: Rule,
+    rules: Rules,
+    derived: Derived | None,
     prevalence: float | None,
     conf_level: float,
     resampling: Resampling,
 ) -> Cutoffs:
     """The result, with warnings that have not been given yet."""
-    if chosen := isinstance(rule, Chosen):
+    check_stratified(study.sizes, resampling)
+    require_interval(study)
+    if chosen := any(isinstance(rule, Chosen) for rule in rules.values()):
         check_replicates_fit(study, resampling.boot_n)
-    measures = tuple(kind(rule=rule, prevalence=prevalence) for kind in MEASURES)
-    analysis = analyse(study, Plan(measures, (), resampling, prevalence))
-    found = [tabulate(breakdown, rule, conf_level, resampling) for breakdown in analysis.breakdowns]
-    lost = sum(count_lost(cuts.resamples) for cuts in found if cuts.resamples is not None)
+    parts = (
+        _derived_parts(study, rules, derived)
+        if derived
+        else [(*part, rules) for part in parts_of(study)]
+    )
+    analyses, found = [], []
+    for key in rules:
+        plans = [
+            Plan(_measures(own[key], prevalence), (), resampling, prevalence) for *_, own in parts
+        ]
+        breakdowns = [
+            break_down(keys, part, plan) for (keys, part, _), plan in zip(parts, plans, strict=True)
+        ]
+        analyses.append(Analysis(plans[0], study.names, breakdowns))
+        found.append(
+            [
+                tabulate(breakdown, key, own[key], conf_level, resampling)
+                for breakdown, (*_, own) in zip(breakdowns, parts, strict=True)
+            ]
+        )
+    lost = sum(cuts.n_lost for cuts in found[0])
+    cautions = [text for rule in rules.values() for text in rule.cautions(parts[0][1])]
     return Cutoffs(
-        warnings=(*rule.cautions(study), *lost_resamples(lost, analysis.grouped)),
+        warnings=(*cautions, *crossing_cautions(found), *lost_resamples(lost, len(parts) > 1)),
         conf_level=conf_level,
         method="bootstrap" if chosen else "exact",
         prevalence=prevalence,
         seed=resampling.seed if chosen else None,
         boot_n=resampling.boot_n if chosen else None,
         _cohort=cohort,
-        _rule=rule,
-        _analysis=analysis,
+        _analysis=analyses[0],
         _found=found,
+        _derived=derived is not None,
     )
+
+
+def _measures(rule: Cutoff, prevalence: float | None) -> tuple[Any, ...]:
+    return tuple(kind(rule=rule, prevalence=prevalence) for kind in MEASURES)
+
+
+def _derived_parts(study: Study, rules: Rules, derived: Derived) -> list[tuple[Keys, Study, Rules]]:
+    assert study.groups is not None
+    (codes, levels), place = study.groups, derived.place
+    others = Grouping(
+        np.where(codes == place, -1, codes - (codes > place)), levels[:place] + levels[place + 1 :]
+    )
+    return [
+        ({"group": [levels[place]]}, derived.study, rules),
+        ({"group": others.levels}, study.split(others), derived.fixed),
+    ]

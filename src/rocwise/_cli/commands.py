@@ -15,6 +15,7 @@ from rocwise._cli.options import (
     Classes,
     Columns,
     Cutoff,
+    Cutoffs,
     File,
     Models,
     Output,
@@ -45,11 +46,11 @@ Source = Annotated[
         "Parquet files; or - for standard input.",
     ),
 ]
-Metrics = Annotated[tuple[str, ...], Several, Parameter(group="Metrics")]
+Metrics = Annotated[tuple[str, ...] | None, Several, Parameter(group="Metrics")]
 
 _DEMO = Path(rocwise.__file__).with_name("_data") / "breast_cancer.csv"
 _FILE, _CLASSES, _MODELS, _AREAS = File(), Classes(), Models(), Areas()
-_CUTOFF, _UNCERTAINTY, _OUTPUT = Cutoff(), Uncertainty(), Output()
+_CUTOFF, _CUTOFFS, _UNCERTAINTY, _OUTPUT = Cutoff(), Cutoffs(), Uncertainty(), Output()
 
 
 def run(arguments: Sequence[str] | None) -> int:
@@ -79,25 +80,28 @@ def compare(
     models: Models = _MODELS,
     fold: Annotated[str | None, Parameter(group="Columns")] = None,
     classes: Classes = _CLASSES,
-    metrics: Metrics = ("roc_auc", "pr_auc"),
+    metrics: Metrics = None,
     areas: Areas = _AREAS,
     reference: Annotated[str | None, Parameter(group="Tests")] = None,
     margin: Annotated[float | None, Parameter(group="Tests")] = None,
     against_chance: Annotated[bool, Parameter(group="Tests")] = False,
     cutoffs: Annotated[bool, Parameter(group="Cut-off")] = False,
-    cutoff: Cutoff = _CUTOFF,
+    cutoff: Cutoffs = _CUTOFFS,
     uncertainty: Uncertainty = _UNCERTAINTY,
     reading: File = _FILE,
     output: Output = _OUTPUT,
 ) -> None:
-    """Estimate each model's areas with intervals, and compare the models in pairs.
+    """Estimate each model's metrics with intervals, and compare the models in pairs.
 
     Parameters
     ----------
     fold
         The column of cross-validation folds.
     metrics
-        The areas to estimate.
+        By default roc_auc and pr_auc, after sensitivity and specificity for yes/no tests. Also
+        average_precision; at a cut-off: ppv, npv, accuracy, balanced_accuracy, youden_j, f1, mcc,
+        lr_pos, lr_neg, net_benefit; and of probabilities: brier, log_loss, oe_ratio,
+        calibration_intercept, calibration_slope.
     reference
         Compare each other score with this one only.
     margin
@@ -135,7 +139,7 @@ def cutoffs(
     columns: Columns,
     models: Models = _MODELS,
     classes: Classes = _CLASSES,
-    cutoff: Cutoff = _CUTOFF,
+    cutoff: Cutoffs = _CUTOFFS,
     uncertainty: Uncertainty = _UNCERTAINTY,
     reading: File = _FILE,
     output: Output = _OUTPUT,
@@ -162,8 +166,9 @@ def gate(
     columns: Columns,
     missing: Annotated[Missing, Parameter(group="Columns")] = "raise",
     classes: Classes = _CLASSES,
-    metrics: Annotated[tuple[str, ...] | None, Several, Parameter(group="Metrics")] = None,
+    metrics: Metrics = None,
     areas: Areas = _AREAS,
+    cutoff: Cutoff = _CUTOFF,
     uncertainty: Uncertainty = _UNCERTAINTY,
     reading: File = _FILE,
     output: Output = _OUTPUT,
@@ -183,9 +188,10 @@ def gate(
     missing
         What to do about missing values. Dropping them could hide a model that fails on hard rows.
     metrics
-        The candidate must pass on each. By default the ROC AUC, or the partial area if given.
+        As in compare. The candidate must pass on each. By default the ROC AUC or, if their option
+        is given, the partial area or the measures that a cut-off leaves free.
     """
-    from rocwise._cli.gate import decide
+    from rocwise._cli.gate import decide, default_metrics
     from rocwise._cli.inputs import Input
 
     console.check_outputs(output, file)
@@ -199,8 +205,9 @@ def gate(
             areas,
             uncertainty,
             **data,
+            **source.cutoff_arguments(cutoff, data),
             missing=missing,
-            metrics=metrics or ("partial_auc" if areas.partial_auc else "roc_auc"),
+            metrics=metrics or default_metrics(areas, cutoff),
             reference=next(iter(data["scores"])),
             margin=margin,
         )

@@ -115,16 +115,16 @@ class Input:
         given, names = cutoff.threshold, list(arguments["scores"])
         if not given:
             return asdict(cutoff)
-        if len(given) not in (1, len(names)):
-            raise InputError(
-                f"--threshold has {len(given)} values. Give one, or one for each score."
-            )
-        values = map(_number_or_name, given * (len(names) // len(given)))
-        thresholds = dict(zip(names, values, strict=True))
+        values = list(map(_number_or_name, given))
+        paired = len(values) == len(names)
         lower = arguments["lower_is_positive"]
         for name, score in self._scores.items():
-            if not isinstance(at := thresholds[name], str):
-                score.check_threshold(at, lower is True or name in (lower or ()))
+            for at in [values[names.index(name)]] if paired else values:
+                if not isinstance(at, str):
+                    score.check_threshold(at, lower is True or name in (lower or ()))
+        thresholds = (
+            dict(zip(names, values, strict=True)) if paired else values if values[1:] else values[0]
+        )
         return asdict(cutoff) | {"threshold": thresholds}
 
     def _read(self, role: str) -> object:

@@ -74,7 +74,7 @@ class Areas:
     correct: bool = False
     """Apply McClish's correction to the partial area."""
     method: Method = "auto"
-    """Where standard errors come from. auto is DeLong for ROC, else the bootstrap."""
+    """Where standard errors come from. influence is DeLong's for the ROC AUC."""
     interval: Interval = "auto"
     """How limits are made. auto is score; wald gives pROC's DeLong limits."""
     scheduler: str | None = None
@@ -85,11 +85,20 @@ class Areas:
 @dataclass(frozen=True, kw_only=True)
 class Cutoff:
     threshold: Annotated[list[str] | None, Several] = None
-    """A fixed threshold or category, or one for each score."""
+    """A fixed threshold or category; one for each score; or several to try."""
     sensitivity: float | None = None
     """The required sensitivity."""
     specificity: float | None = None
     """The required specificity."""
+    flagged: float | None = None
+    """The greatest share of the rows that may be called positive."""
+
+
+@Parameter(name="*", group="Cut-off")
+@dataclass(frozen=True, kw_only=True)
+class Cutoffs(Cutoff):
+    derive_in: Annotated[str | None, Signed] = None
+    """The subgroup of --by that chooses the cut-off for the others."""
     best_method: BestMethod = "youden"
     """What the best cut-off is best at."""
     best_weights: tuple[float, float] = (1, 0.5)

@@ -7,7 +7,7 @@ regroups the rows into parts of equal size, which `exchange` relays through Dask
 2. Each such slice is ranked by the in-memory code, and sends influence values back (`slices`).
 3. Each block gives them to its rows, and `units` sums their powers, by cluster if there are any.
 
-Clusters are counted beforehand, in a pass of their own.
+Clusters are counted beforehand, in a pass of their own. Functions of means need no ranks (`means`).
 """
 
 try:
@@ -19,9 +19,8 @@ except ImportError as error:
         "`pip install 'rocwise[dask]'`."
     ) from error
 
-from rocwise._dask.estimation import estimate_frame
+from rocwise._dask.estimation import scan_frame
 from rocwise._dask.parquet import read_parquet
-from rocwise._dask.request import model_names
 from rocwise._dask.scheduler import connect
 
-__all__ = ["connect", "estimate_frame", "model_names", "read_parquet"]
+__all__ = ["connect", "read_parquet", "scan_frame"]

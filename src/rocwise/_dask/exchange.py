@@ -31,6 +31,8 @@ def relay(
     The first round is given a block. Each later one is given the messages for its block, in the
     order of their senders, and what the block kept. All but the last return a `Post`.
     """
+    if len(rounds) == 1:
+        return list(map(delayed(rounds[0], pure=False), blocks))
     first, *middle, last = rounds
     start, meta = delayed(partial(_start, first), pure=False), _frame([], [], [])
 

@@ -56,11 +56,6 @@ def make_request(data: Any, labels: Any, scores: Any, reading: Reading, **design
     return request
 
 
-def model_names(scores: Any) -> list[str]:
-    """The models' names. `scores` must name columns."""
-    return list(_score_columns(scores))
-
-
 def _score_columns(scores: Any) -> dict[str, Name]:
     if isinstance(scores, Mapping):
         given = list(scores.values())

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rocwise._arrays import Indices, quietly
 from rocwise._messages import InputError, arg
 from rocwise._options import Missing
-from rocwise._ranking.sort import Keys, to_keys
+from rocwise._ranking.sort import Keys, from_keys, to_keys
 from rocwise._study.columns import Column
+from rocwise._study.score import Score
 
 _EXACT_INTEGERS = 2**53
 _KEYS = np.iinfo(np.int64)
@@ -27,6 +29,15 @@ class Scale:
     #: The key of a missing score, and what the others move by to make room for it.
     fill: int = 0
     nudge: int = 0
+    fills: Missing | None = None
+
+    @quietly
+    def score(self, name: str, keys: Keys) -> Score:
+        values = from_keys(keys - self.nudge, np.dtype(self.dtype), self.lower).astype(self.dtype)
+        if self.fills and (missing := keys == self.fill).any():
+            last = np.inf if self.lower else -np.inf
+            values = np.where(missing, last if self.fills == "worst" else -last, values)
+        return Score(name, values, self.lower, None if self.places is None else list(self.places))
 
     def keys(self, column: Column) -> Keys:
         values = column.values
@@ -50,15 +61,22 @@ class Glimpse(NamedTuple):
     ends: Column
     #: Of some of the rows used.
     drawn: Column
+    #: Of the rows used: the least, the greatest, one between and a missing one, if there are such.
+    few: Column
 
 
-def glimpse(name: str, given: Any, column: Column, rows: Any) -> Glimpse:
+def glimpse(name: str, given: Any, column: Column, rows: Indices, drawn: Indices) -> Glimpse:
     """`given` is the pandas column that became `column`."""
     if given.dtype.type in (np.object_, Decimal):
         _check_digits(name, given, column)
     present = column.present()
     ends = np.array([present.min(), present.max()]) if present.size else present
-    return Glimpse(replace(column, values=ends, missing=None), column.take(rows))
+    gaps = np.zeros(rows.size, bool) if column.missing is None else column.missing.take(rows)
+    few, rows = rows[gaps][:1], rows[~gaps]
+    if (values := column.values.take(rows)).size:
+        between = (values > values.min()) & (values < values.max())
+        few = np.append(few, rows.take([values.argmin(), values.argmax(), between.argmax()]))
+    return Glimpse(replace(column, values=ends, missing=None), column.take(drawn), column.take(few))
 
 
 def choose_scale(name: str, ends: Sequence[Column], lower: bool, missing: Missing) -> Scale:
@@ -81,9 +99,9 @@ def choose_scale(name: str, ends: Sequence[Column], lower: bool, missing: Missin
         )
     if missing == "best":
         nudge = int(first == _KEYS.min)
-        return replace(scale, fill=first + nudge - 1, nudge=nudge)
+        return replace(scale, fill=first + nudge - 1, nudge=nudge, fills=missing)
     nudge = -int(last == _KEYS.max)
-    return replace(scale, fill=last + nudge + 1, nudge=nudge)
+    return replace(scale, fill=last + nudge + 1, nudge=nudge, fills=missing)
 
 
 def choose_bounds(scale: Scale, drawn: Sequence[Column], n_slices: int) -> Keys:
@@ -106,7 +124,7 @@ def _common_type(name: str, ends: Sequence[Column]) -> Any:
             "has integers past 2^53 in some partitions, and another type of number in others",
             "Give it one type with `astype`",
         )
-    return np.float64
+    return dtype if not whole else np.float64
 
 
 def _places(name: str, ends: Sequence[Column]) -> dict[Any, int]:

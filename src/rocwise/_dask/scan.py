@@ -35,8 +35,8 @@ class Scanned(NamedTuple):
     sizes: Sizes
     classes: Classes
     scales: list[Scale]
-    #: For each model, scores drawn from each partition.
-    drawn: list[list[Column]]
+    #: For each model and partition.
+    glimpses: Sequence[Sequence[Glimpse]]
     #: The greatest weight. None where all are equal.
     heaviest: float | None
     #: The partitions, as delayed pandas frames, and how many rows of each are used.
@@ -104,7 +104,7 @@ def scan(frame: Any, request: Request, block_rows: int, runner: Runner) -> Scann
             choose_scale(name, [seen.ends for seen in model], name in lower, reading.missing)
             for name, model in zip(names, by_model, strict=True)
         ],
-        [[seen.drawn for seen in model] for model in by_model],
+        by_model,
         heaviest,
         partitions,
         [part.n_negative + part.n_positive for part in parts],
@@ -191,7 +191,7 @@ def _summarise(partition: Any, request: Request, classes: Classes, share: float)
         weights,
         Study(np.array([[n_negative, rows.size - n_negative]]), (), shares).sizes.classes,
         [
-            glimpse(name, partition[request.scores[name]], column, drawn)
+            glimpse(name, partition[request.scores[name]], column, rows, drawn)
             for name, column in columns.models.items()
         ],
         find_pairs(columns.models),

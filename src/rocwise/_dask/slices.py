@@ -13,7 +13,7 @@ import numpy as np
 
 from rocwise._arrays import Array, Floats, Runs, quietly
 from rocwise._dask.blocks import Block
-from rocwise._metrics.area import Area
+from rocwise._metrics.area import Area, extra_units
 from rocwise._metrics.influence import Tally, shifts, tally, write_derivatives
 from rocwise._ranking.ranking import last_of_run, rank, running_total
 from rocwise._ranking.sort import Keys, order_keys
@@ -130,7 +130,7 @@ def rank_slice(job: Job, parcels: list[Parcel], homes: list[Home]) -> tuple[list
             terms = metric.terms(steps)
             slopes = metric.slopes(steps, terms)
             from_above = [by[:1] for by in write_derivatives(ranking, slopes, out)]
-            extended = metric.extended_sums(steps, job.sizes)
+            extended = metric.extended_sums(steps, extra_units(job.sizes))
             sums.append([*from_above, *tally(steps, terms, slopes), *extended])
         pieces = np.split(values, ends[:-1], axis=1)
         for block, own in enumerate(derivatives):
@@ -161,7 +161,7 @@ def collect(job: Job, replies: list[Reply], ranked: Ranked) -> tuple[list[Whole]
         whole, scale = Tally(*sums[2:5, 0]), metric.scale(*totals)
         shift = shifts(whole, *totals, metric.follows_prevalence)
         below = np.append(sums[:2, 1:], np.zeros_like(sums[:2, :1]), axis=1)
-        for side, (home, rows) in enumerate(zip(ranked.homes, classes.slices(), strict=True)):
+        for side, (home, rows) in enumerate(zip(ranked.homes, classes.slices, strict=True)):
             for model, places in enumerate(home.places):
                 pieces = [reply.values[model][side][place] for reply in replies]
                 values = np.repeat(
@@ -170,17 +170,14 @@ def collect(job: Job, replies: list[Reply], ranked: Ranked) -> tuple[list[Whole]
                 values += np.concatenate(pieces)
                 influence[place, model, rows] = (values / scale).take(places)
         own = np.array([whole.by_negatives, whole.by_positives])
-        details = [
-            metric.extended_values(of_model[:, None], job.sizes) for of_model in sums[5:, 0].T
-        ]
         wholes.append(
             Whole(
                 metric.value(whole.terms, *totals)[None],
-                np.stack(details, axis=-1),
+                metric.extended_values(sums[5:, :1], extra_units(job.sizes)),
                 (own.T + shift.T * job.sizes.classes.weight) / scale,
             )
         )
-    for home, rows in zip(ranked.homes, classes.slices(), strict=True):
+    for home, rows in zip(ranked.homes, classes.slices, strict=True):
         if home.weights is not None:
             influence[..., rows] *= home.weights
     return wholes, influence

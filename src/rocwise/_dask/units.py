@@ -4,8 +4,10 @@ A cluster's rows are added up by class before they travel, and each sum then cou
 Pairs in this module hold the negatives and then the positives.
 """
 
+import operator
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import reduce
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -15,9 +17,10 @@ import pandas as pd
 from rocwise._arrays import Array, Floats, Runs
 from rocwise._dask.blocks import Block, join_ids
 from rocwise._dask.slices import Job, Ranked, Reply, Whole, collect
+from rocwise._inference.metric import Metric
 from rocwise._inference.moments import Moments, adjust, centre, moments_of
 from rocwise._ranking.trace import Trace
-from rocwise._study.sizes import Census
+from rocwise._study.sizes import Census, Sizes
 from rocwise._study.study import Study
 
 
@@ -50,46 +53,64 @@ def send_clusters(
 ) -> tuple[list[tuple[Subtotals, ...]], Outcome]:
     wholes, influence = collect(job, replies, ranked)
     lines = influence.reshape(len(job.metrics) * influence.shape[1], influence.shape[2])
-    return _subtotals(ranked.homes, lines, len(replies)), Outcome(ranked.traces, wholes, [])
+    return subtotals(ranked.homes, lines, len(replies)), Outcome(ranked.traces, wholes, [])
 
 
 def sum_clusters(job: Job, received: list[tuple[Subtotals, ...]], kept: Outcome) -> Outcome:
     """The last round where there are clusters."""
-    study, lines = _as_rows(received)
+    study, lines = as_rows(received)
     return _summed(job, kept, study, lines.reshape(len(job.metrics), len(kept.traces), len(study)))
 
 
 def _summed(job: Job, outcome: Outcome, study: Study, influence: Floats) -> Outcome:
     for metric, whole, own in zip(job.metrics, outcome.wholes, influence, strict=True):
-        if job.stratified:
-            centre(own, study, job.sizes, whole.class_sums)
-        adjust(own, study, job.sizes, metric.two_sample or job.stratified)
-        outcome.moments.append(moments_of(own, study, None))
+        outcome.moments.append(
+            moments_in(study, own, whole.class_sums, metric, job.sizes, job.stratified)
+        )
     return outcome
+
+
+def moments_in(
+    study: Study,
+    influence: Floats,
+    class_sums: Floats,
+    metric: Metric,
+    sizes: Sizes,
+    stratified: bool,
+) -> Moments:
+    """Of some units. `class_sums` and `sizes` are those of all rows."""
+    if stratified:
+        centre(influence, study, sizes, class_sums)
+    adjust(influence, study, sizes, metric.two_sample or stratified)
+    return moments_of(influence, study)
+
+
+def total(parts: Sequence[Any]) -> Any:
+    return reduce(operator.add, parts)
 
 
 def send_cluster_sizes(n_blocks: int, block: Block) -> tuple[list[tuple[Subtotals, ...]], None]:
     n_rows = sum(rows.keys[0].size for rows in block)
-    return _subtotals(block, np.empty((0, n_rows)), n_blocks), None
+    return subtotals(block, np.empty((0, n_rows)), n_blocks), None
 
 
 def count_clusters(received: list[tuple[Subtotals, ...]], kept: None) -> tuple[Census, Array]:
-    sizes = _as_rows(received)[0].sizes
+    sizes = as_rows(received)[0].sizes
     return sizes.classes, sizes.n_units
 
 
-def _subtotals(classes: Sequence[Any], lines: Floats, n_blocks: int) -> list[tuple[Subtotals, ...]]:
+def subtotals(classes: Sequence[Any], lines: Floats, n_blocks: int) -> list[tuple[Subtotals, ...]]:
     """A pair for each block. Even a huge cluster travels as two columns from each."""
     parcels = []
     runs = Runs(np.array([rows.clusters.size for rows in classes]))
-    for rows, run in zip(classes, runs.slices(), strict=True):
+    for rows, run in zip(classes, runs.slices, strict=True):
         codes, ids = pd.factorize(rows.clusters)
         sums = np.array(
             [np.bincount(codes, line) for line in (rows.weights, *lines[:, run])], float
         )
         owners = (_hashes(ids) % n_blocks).astype(np.min_scalar_type(n_blocks))
         order, counts = owners.argsort(kind="stable"), np.bincount(owners, minlength=n_blocks)
-        shares = (order[own] for own in Runs(counts).slices())
+        shares = (order[own] for own in Runs(counts).slices)
         parcels.append([Subtotals(ids.take(own), sums.take(own, axis=1)) for own in shares])
     return list(zip(*parcels, strict=True))
 
@@ -105,7 +126,7 @@ def _hashes(ids: Array) -> Array:
     return hashes
 
 
-def _as_rows(received: Sequence[tuple[Subtotals, ...]]) -> tuple[Study, Floats]:
+def as_rows(received: Sequence[tuple[Subtotals, ...]]) -> tuple[Study, Floats]:
     classes = list(zip(*received, strict=True))
     parts = [part for of_class in classes for part in of_class]
     counts = np.array([[sum(part.ids.size for part in of_class) for of_class in classes]])

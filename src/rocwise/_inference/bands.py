@@ -35,6 +35,20 @@ def affordable(study: Study, resampling: Resampling) -> Resampling:
     return resampling._replace(boot_n=min(resampling.boot_n, _MOST, max(_FEWEST, within_budget)))
 
 
+def curve_bands(
+    kind: str,
+    study: Study,
+    resampling: Resampling,
+    conf_level: float,
+    prevalence: float | None,
+    simultaneous: bool = False,
+) -> list[Band]:
+    """For each model's "roc" or "pr" curve."""
+    if kind == "roc":
+        return roc_bands(study, resampling, conf_level, simultaneous)
+    return pr_bands(study, resampling, conf_level, prevalence)
+
+
 def roc_bands(
     study: Study, resampling: Resampling, conf_level: float, simultaneous: bool
 ) -> list[Band]:
@@ -111,9 +125,9 @@ def _crossings(study: Study, resampling: Resampling, levels: Floats, of_fp: bool
     from rocwise._resampling.statistics import Crossings, corners, unresampled
 
     resamples = bootstrap(study, resampling)
-    walks = resamples.walks(study, [ranking.without_seams() for ranking in study.rankings])
-    crossings = Crossings(walks, levels, of_fp)
+    walks = resamples.walks(study, [ranking.seamless for ranking in study.rankings])
+    crossings = Crossings(walks, levels, (of_fp, not of_fp))
     found = unresampled(crossings, resamples.draws.n_units), resamples.run(crossings)
     observed, replicates = (np.stack(corners(points[0])[:3], axis=1) for points in found)
-    count_lost(replicates[0, 0, :1])
+    count_lost(np.isnan(replicates[0, 0, :1]))
     return [observed, replicates[..., ~np.isnan(replicates[0, 0, 0])]]

@@ -4,6 +4,7 @@ SciPy takes a quarter of a second to import, so it is imported only where it is 
 """
 
 import math
+from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
@@ -15,6 +16,7 @@ from rocwise._options import Alternative
 _erfc = np.frompyfunc(math.erfc, 1, 1)
 
 
+@lru_cache(16)
 def z_value(conf_level: float) -> float:
     """The multiple of a standard error that gives two-sided normal limits."""
     tail = (1 - conf_level) / 2
@@ -23,7 +25,7 @@ def z_value(conf_level: float) -> float:
 
 def t_value(conf_level: float, df: Floats) -> Floats:
     values, finite = np.full(df.shape, z_value(conf_level)), df < np.inf
-    if finite.any():
+    if np.count_nonzero(finite):
         from scipy.special import stdtrit
 
         values[finite] = -stdtrit(df[finite], (1 - conf_level) / 2)

@@ -1,18 +1,24 @@
 """One metric's values for every segment and model, and the limits and differences that follow."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from rocwise._arrays import Bools, Floats, Indices, Limits, Runs, quietly
 from rocwise._inference import intervals
-from rocwise._inference.distributions import percentile_limits, t_value
+from rocwise._inference.distributions import percentile_limits, t_value, z_value
 from rocwise._inference.intervals import NOISE
 from rocwise._inference.metric import Metric
-from rocwise._inference.moments import Covariances, Moments, covariances_of, small_sample_factor
-from rocwise._inference.pivots import Pivot, denoised, pivot_from_limits
+from rocwise._inference.moments import (
+    Covariances,
+    Moments,
+    Support,
+    covariances_of,
+    small_sample_factor,
+)
+from rocwise._inference.pivots import Pivot, denoised, mover, pivot_from_limits
+from rocwise._inference.resamples import count_lost
 from rocwise._lazy import lazy
 from rocwise._options import Interval
 from rocwise._study.sizes import Sizes
@@ -29,6 +35,33 @@ def all_pairs(count: int) -> Pairs:
     return Pairs(*np.nonzero(np.arange(count)[:, None] < np.arange(count)))
 
 
+class Summed(NamedTuple):
+    """A `Source` whose rows are elsewhere."""
+
+    moments: Moments
+    details: Floats
+    support: Any = None
+    skewness: Any = None
+
+
+class Source(Protocol):
+    """What limits may need of the rows. In memory, each is computed only if it is asked for."""
+
+    @property
+    def moments(self) -> Moments: ...
+
+    @property
+    def skewness(self) -> Floats: ...
+
+    @property
+    def details(self) -> Floats:
+        """The metric's own."""
+
+    @property
+    def support(self) -> Support:
+        """Of a proportion."""
+
+
 @dataclass(frozen=True, eq=False)
 class Estimates:
     """Arrays are (segments, models) unless they say otherwise, and NaN where there is no answer."""
@@ -38,26 +71,24 @@ class Estimates:
     values: Floats
     #: For each segment, why it has no interval, if it has none.
     shortfalls: list[str | None]
-    #: These two are called only if they are needed.
-    find_moments: Callable[[], Moments]
-    find_details: Callable[[], Floats]
+    source: Source
     #: (segments, models, resamples). If given, the standard errors are theirs.
     replicates: Floats | None = None
     #: The folds that the values are means over, if any.
     n_folds: int = 0
 
-    @lazy
-    def moments(self) -> Moments:
-        return self.find_moments()
-
-    @lazy
+    @property
     def details(self) -> Floats:
-        return self.find_details()
+        return self.source.details
 
     @lazy
     def usable(self) -> Bools:
         """Where there can be an interval."""
         return np.array([[reason is None] for reason in self.shortfalls]) & ~np.isnan(self.values)
+
+    def masked(self, values: Any, blank: Any = np.nan) -> Any:
+        """Blank where there can be no interval."""
+        return np.where(self.usable, values, blank)
 
     @property
     def method(self) -> str:
@@ -68,28 +99,41 @@ class Estimates:
         return np.where(self.sizes.n_units, self.metric.baseline(self.sizes), np.nan)
 
     @lazy
-    @quietly
-    def replicate_means(self) -> Floats:
+    def _kept(self) -> tuple[Floats, Bools | None, Any]:
+        """The replicates with zeros for those that are not finite, where those are, and the rest."""
         assert self.replicates is not None
-        kept = np.isfinite(self.replicates)
-        means = np.where(kept, self.replicates, 0.0).sum(axis=-1) / kept.sum(axis=-1)
-        return np.where(self.usable, means, np.nan)
+        if (kept := np.isfinite(self.replicates)).all():
+            return self.replicates, None, self.replicates.shape[-1]
+        count = np.maximum(kept.sum(axis=-1, keepdims=True), 2)
+        return np.where(kept, self.replicates, 0.0), ~kept, count
+
+    @property
+    def n_lost(self) -> int:
+        """The resamples of each segment in which some model has no value, though it has one."""
+        assert self.replicates is not None
+        lost = np.isnan(self.replicates) & self.usable[..., None]
+        return count_lost(np.logical_or.reduce(lost, axis=1))
+
+    @lazy
+    def replicate_means(self) -> Floats:
+        replicates, _, count = self._kept
+        return replicates.sum(axis=-1, keepdims=True) / count
 
     @lazy
     def _replicate_deviations(self) -> Floats:
-        assert self.replicates is not None
-        kept = np.isfinite(self.replicates)
-        count = np.maximum(kept.sum(axis=-1, keepdims=True), 2)
-        deviations = self.replicates - np.nan_to_num(self.replicate_means)[..., None]
-        deviations = np.where(kept, deviations, 0.0) / np.sqrt(count - 1)
-        if self.sizes.clustered:  # Resampling G clusters gives (G - 1) / G of the variance.
-            deviations *= small_sample_factor(self.sizes.n_units)[..., None]
+        replicates, lost, count = self._kept
+        # Resampling G clusters, like resampling G rows, gives (G - 1) / G of the variance.
+        factor = small_sample_factor(self.sizes.n_units)[..., None] if self.sizes.clustered else 1
+        deviations = replicates - self.replicate_means
+        deviations *= factor / np.sqrt(count - 1)
+        if lost is not None:
+            deviations[lost] = 0.0
         return deviations
 
     @lazy
     def covariances(self) -> Covariances:
         if self.replicates is None:
-            return self.moments.covariances
+            return self.source.moments.covariances
         n_segments, n_models, boot_n = self.replicates.shape
         deviations = self._replicate_deviations.swapaxes(0, 1).reshape(n_models, -1)
         return covariances_of(deviations, Runs(np.full(n_segments, boot_n)))
@@ -99,20 +143,38 @@ class Estimates:
         if self.replicates is None:
             variances = self.covariances.matrix.diagonal(axis1=1, axis2=2)
         else:
-            variances = np.square(self._replicate_deviations).sum(axis=-1)
-        return np.where(self.usable, np.sqrt(variances) * (variances > NOISE**2), np.nan)
+            variances = np.einsum(
+                "...i,...i", self._replicate_deviations, self._replicate_deviations
+            )
+        variances = np.where(np.isinf(self.values), np.nan, variances)
+        return self.masked(np.sqrt(variances) * (variances > NOISE**2))
 
-    @property
+    @lazy
     def without_spread(self) -> Bools:
         """As when the classes are apart, or all scores are equal."""
-        least, most = self.metric.bounds
-        return (self.std_errors == 0) | (self.values <= least) | (self.values >= most)
+        return (
+            (self.std_errors == 0)
+            | (self.values <= self.metric.bounds[0] + self._slack)
+            | self._at_top
+        )
+
+    @property
+    def _slack(self) -> float:
+        """Sums of weights can round to this far from a bound."""
+        return NOISE * min(self.metric.span, 1)
+
+    @lazy
+    def _at_top(self) -> Bools:
+        return self.values >= self.metric.bounds[1] - self._slack
 
     @lazy
     def class_df(self) -> Floats:
         """Welch and Satterthwaite's degrees of freedom, from each class's share of the variance."""
-        shares = self.moments.by_class / self.moments.by_class.sum(axis=0)
         of_classes = np.maximum(self.sizes.classes.effective.T[..., None] - 1, 1)
+        if not self.metric.has_influence:
+            return np.broadcast_to(of_classes.min(axis=0), self.values.shape)
+        by_class = self.source.moments.by_class * (self.source.moments.by_class > NOISE**2)
+        shares = by_class / by_class.sum(axis=0)
         return np.fmin(1 / (shares * shares / of_classes).sum(axis=0), self.sizes.df)
 
     @quietly
@@ -132,18 +194,26 @@ class Estimates:
         assert self.replicates is not None
         if interval == "percentile":
             return self._masked(percentile_limits(self.replicates, conf_level))
-        variances = self.moments.covariances.matrix.diagonal(axis1=1, axis2=2)
-        skewness = np.nan_to_num(self.moments.third / variances**1.5)
+        skewness = self.source.skewness
         return self._masked(intervals.bca(self.values, self.replicates, skewness, conf_level))
 
     def bounded(self, limits: Limits) -> Limits:
         """Within the metric's range and around the estimate, whatever the rounding."""
         least, most = self.metric.bounds
         lower, upper = np.maximum(limits[0], least), np.minimum(limits[1], most)
+        upper = np.where(self._at_top, most, upper)
         return self._masked((np.minimum(lower, self.values), np.maximum(upper, self.values)))
 
     def _masked(self, limits: Limits) -> Limits:
-        return np.where(self.usable, limits[0], np.nan), np.where(self.usable, limits[1], np.nan)
+        return self.masked(limits[0]), self.masked(limits[1])
+
+    def withheld(self, segment: int, reason: str, *, values: bool) -> "Estimates":
+        """Without intervals in one segment and, if `values`, without estimates too."""
+        kept, shortfalls = self.values.copy(), self.shortfalls.copy()
+        shortfalls[segment] = reason
+        if values:
+            kept[segment] = np.nan
+        return replace(self, values=kept, shortfalls=shortfalls)
 
     def pivot(self, conf_level: float) -> Pivot:
         """Each estimate's own statistic, as its default limits imply."""
@@ -155,10 +225,21 @@ class Estimates:
             return self.metric.differences(self, pairs, conf_level)
         return self.wald_differences(pairs)
 
+    def reaches(self, pairs: Pairs, conf_level: float) -> Floats:
+        """How far each difference could fall and rise, given its two models' default limits.
+
+        They combine as if independent, and then shrink as pairing shrinks the standard error.
+        """
+        (a, b), own = pairs, self.pivot(conf_level)
+        unpaired = np.hypot(self.std_errors[:, a], self.std_errors[:, b])
+        shrink = self.wald_differences(pairs).std_errors / unpaired
+        return shrink * z_value(conf_level) * np.array(mover(own.take(a, 1), own.take(b, 1), 0.0))
+
+    @quietly
     def wald_differences(self, pairs: Pairs) -> Pivot:
         a, b = pairs
         variances = np.maximum(self.covariances.of_differences[:, a, b], 0.0)
         values, std_errors = denoised(self.values[:, a] - self.values[:, b], np.sqrt(variances))
-        std_errors[~(self.usable[:, a] & self.usable[:, b])] = np.nan
-        span = self.metric.bounds[1] - self.metric.bounds[0]
-        return Pivot(values, std_errors, std_errors, self.sizes.df, (-span, span))
+        std_errors[np.isnan(self.std_errors[:, a] + self.std_errors[:, b])] = np.nan
+        span = self.metric.span
+        return Pivot(values, std_errors, self.sizes.df, (-span, span))

@@ -5,15 +5,24 @@ estimate is the mean over them.
 """
 
 from collections.abc import Hashable, Sequence
-from functools import partial
+from dataclasses import dataclass
 
 import numpy as np
 
 from rocwise._arrays import Floats, quietly
 from rocwise._inference.estimates import Estimates
 from rocwise._inference.metric import Metric
-from rocwise._inference.moments import Moments, adjust, centre, moments_of
+from rocwise._inference.moments import (
+    Moments,
+    Support,
+    adjust,
+    centre,
+    moments_of,
+    skewness_of,
+    support_of,
+)
 from rocwise._inference.resamples import Resampling, bootstrap
+from rocwise._lazy import lazy
 from rocwise._messages import InputError, arg
 from rocwise._study.sizes import BOTH_CLASSES, Needs, Sizes
 from rocwise._study.study import Study
@@ -24,23 +33,27 @@ def estimate(
     study: Study, metrics: Sequence[Metric], resampled: Sequence[Metric], resampling: Resampling
 ) -> list[Estimates]:
     """Those of the metrics that are `resampled` take their standard errors from the bootstrap."""
-    cells = study.by_fold or study
     replicates = _replicates(study, resampled, resampling) if resampled else {}
     return [
         Estimates(
             metric,
             study.sizes,
-            _over_folds(
-                np.where(cells.sizes.holds(1, metric.needs), metric.values(cells), np.nan), study
-            ),
+            _values(study, metric),
             shortfalls(study, metric.needs),
-            partial(_moments, study, metric, resampling.stratified),
-            partial(_details, study, metric),
+            _FromRows(study, metric, resampling.stratified),
             replicates.get(metric),
             len(study.folds.levels) if study.folds else 0,
         )
         for metric in metrics
     ]
+
+
+def _values(study: Study, metric: Metric) -> Floats:
+    cells = study.by_fold or study
+    values = metric.values(cells)
+    if cells.sizes.fewest < 1:
+        values = np.where(cells.sizes.holds(1, metric.needs), values, np.nan)
+    return _over_folds(values, study)
 
 
 def _over_folds(values: Floats, study: Study) -> Floats:
@@ -52,13 +65,32 @@ def _over_folds(values: Floats, study: Study) -> Floats:
     return np.where(filled, by_fold, 0.0).sum(axis=-2) / filled.sum(axis=1)
 
 
-@quietly
-def _details(study: Study, metric: Metric) -> Floats:
-    return _over_folds(metric.details(study.by_fold or study), study)
+@dataclass(frozen=True, eq=False)
+class _FromRows:
+    study: Study
+    metric: Metric
+    stratified: bool
 
+    @lazy
+    @quietly
+    def moments(self) -> Moments:
+        return moments_of(influence_values(self.study, self.metric, self.stratified), self.study)
 
-def _moments(study: Study, metric: Metric, stratified: bool) -> Moments:
-    return moments_of(influence_values(study, metric, stratified), study, metric.support(study))
+    @lazy
+    @quietly
+    def skewness(self) -> Floats:
+        return skewness_of(influence_values(self.study, self.metric, self.stratified), self.study)
+
+    @lazy
+    @quietly
+    def details(self) -> Floats:
+        return _over_folds(self.metric.details(self.study.by_fold or self.study), self.study)
+
+    @lazy
+    def support(self) -> Support:
+        marks = self.metric.marks(self.study)
+        assert marks is not None
+        return support_of(*marks, self.study)
 
 
 def influence_values(study: Study, metric: Metric, stratified: bool) -> Floats:
@@ -120,6 +152,8 @@ def shortfalls(study: Study, needs: Needs) -> list[str | None]:
 
 
 def segment_shortfalls(sizes: Sizes, needs: Needs) -> list[str | None]:
+    if sizes.fewest >= 2:
+        return [None] * len(sizes.n_units)
     enough = enumerate(sizes.holds(2, needs).ravel().tolist())
     return [None if holds else sizes.shortfall(segment, needs) for segment, holds in enough]
 

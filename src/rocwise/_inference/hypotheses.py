@@ -42,6 +42,8 @@ def holm(p_values: Floats) -> Floats:
 def against_baseline(estimates: "Estimates") -> list[Verdict]:
     """The test that the default limits imply."""
     pivot, baseline = estimates.pivot(_LEVEL), estimates.baseline
+    if np.isnan(baseline).all():
+        return [no_verdict("chance has no value of its own")] * estimates.values.shape[1]
     found = zip(pivot.statistic(baseline)[0], pivot.p_values(null=baseline)[0], strict=True)
     return [Verdict(float(z), None, float(p), "score") for z, p in found]
 
@@ -50,7 +52,8 @@ def models_equal(estimates: "Estimates", pairs: "Pairs", differences: Pivot) -> 
     """DeLong's chi-square, for any metric, from the differences of all pairs."""
     count = estimates.values.shape[1]
     variances = np.zeros((count, count))
-    variances[pairs] = variances[pairs[::-1]] = (differences.below * differences.above)[0]
+    towards_zero = np.where(differences.values > 0, differences.below, differences.above)
+    variances[pairs] = variances[pairs[::-1]] = towards_zero[0] ** 2
     if not np.isfinite(variances).all():
         return no_verdict("a difference is undefined")
     # The covariance of the differences from the first model, without the directions in which
@@ -89,6 +92,8 @@ def groups_equal(
 def _least_misfit(columns: Floats, correlation: Floats | None) -> float:
     """By least squares, weighted anew until the common value stays on the same side of each."""
     values, below, above = columns
+    if np.ptp(values) <= 2 * NOISE:
+        return 0.0
     if correlation is not None:
         precision = np.linalg.inv(correlation + 1e-9 * np.eye(values.size))
     common, misfit = float(values.mean()), math.inf

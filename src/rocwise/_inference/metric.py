@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
@@ -37,16 +37,38 @@ class Metric(ABC):
     needs: Needs = BOTH_CLASSES
     #: Whether the value changes with the balance of the classes.
     uses_prevalence = False
+    uses_cutoff = False
     #: The prevalence that it is restated for, in place of the study's.
     prevalence: float | None = None
     #: Whether each class is a sample of its own, with its own correction of the variance.
     two_sample = False
-    #: Where standard errors come from unless the user says.
-    default_method: Literal["influence", "bootstrap"] = "influence"
     #: What standard errors from influence values are called in tables, and in a sentence.
     influence_names = "influence", "influence values"
     #: The kind of plot whose legend shows it.
     curve: str | None = None
+
+    @property
+    def sums_over(self) -> Literal["steps", "rows"] | None:
+        """What it is made of sums over, if anything. Only such metrics work on Dask."""
+        return None
+
+    @property
+    def has_influence(self) -> bool:
+        """Whether influence values give its standard error. If not, only the bootstrap does."""
+        return True
+
+    @property
+    def resampled_by_default(self) -> bool:
+        return not self.has_influence
+
+    @property
+    def compares_groups(self) -> bool:
+        """Whether it is worth testing that it is the same in groups of different prevalence."""
+        return True
+
+    @property
+    def span(self) -> float:
+        return self.bounds[1] - self.bounds[0]
 
     @property
     def region(self) -> tuple[Focus, float, float] | None:
@@ -93,8 +115,8 @@ class Metric(ABC):
         """What the default limits need beyond moments: (details, segments, models)."""
         return np.empty((0, len(study.counts), len(study.scores)))
 
-    def support(self, study: Study) -> Bools | None:
-        """The rows that the default limits need counted: (models, rows)."""
+    def marks(self, study: Study) -> tuple[Bools, Bools] | None:
+        """If it is a proportion, the rows of its denominator and numerator: (models, rows)."""
         return None
 
     def limits(self, estimates: "Estimates", conf_level: float) -> Limits:
@@ -104,7 +126,8 @@ class Metric(ABC):
 
     def interval(self, estimates: "Estimates") -> str | Array:
         """The name of the default limits, or of each estimate's."""
-        return ("Wald", "log", "logit")[np.isfinite(self.bounds).sum()]
+        least, most = np.isfinite(self.bounds)
+        return "t" if not least else "logit" if most else "log"
 
     def interval_sentence(self, sizes: Sizes) -> str:
         """Completes "The confidence intervals are ..."."""
@@ -112,7 +135,12 @@ class Metric(ABC):
 
     def differences(self, estimates: "Estimates", pairs: "Pairs", conf_level: float) -> Pivot:
         """The default statistic for paired differences."""
-        return estimates.wald_differences(pairs)
+        df = np.minimum(*(estimates.class_df[:, models] for models in pairs))
+        return replace(estimates.wald_differences(pairs), df=df)
+
+    def differences_sentence(self) -> str:
+        """Completes "Models were compared by ..."."""
+        return "the difference over its standard error"
 
     def against_chance(
         self, estimates: "Estimates", study: Study, resampling: Resampling
@@ -122,7 +150,9 @@ class Metric(ABC):
 
     def facts(self) -> list[str]:
         """Sentences on the options that change what it means."""
-        return []
+        if not (self.prevalence and self.uses_prevalence):
+            return []
+        return [f"{self.title} is restated for a prevalence of {self.prevalence:g}."]
 
     def cautions(
         self, estimates: "Estimates", names: Sequence[str], interval: Interval

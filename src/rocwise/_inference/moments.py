@@ -32,23 +32,32 @@ class Covariances:
 
 @dataclass(frozen=True)
 class Moments:
-    """Sums of powers of deviations. Those of separate units add up."""
+    """Sums of products of deviations. Those of separate units add up."""
 
     covariances: Covariances
     #: The variance that the negatives and the positives give alone: (2, segments, models).
     by_class: Floats
-    #: (segments, models).
-    third: Floats
-    #: The rows that each estimate rests on, if the metric names them.
-    support: Census | None
 
     def __add__(self, other: "Moments") -> "Moments":
-        return Moments(
-            self.covariances + other.covariances,
-            self.by_class + other.by_class,
-            self.third + other.third,
-            self.support and other.support and self.support + other.support,
-        )
+        return Moments(self.covariances + other.covariances, self.by_class + other.by_class)
+
+
+@dataclass(frozen=True)
+class Support:
+    """The rows in a proportion's denominator. Those of separate units add up."""
+
+    census: Census
+    #: The weight of those that one model of each pair counts as a hit and the other does not.
+    discordant: Floats
+
+    def __add__(self, other: "Support") -> "Support":
+        return Support(self.census + other.census, self.discordant + other.discordant)
+
+
+def support_of(among: Bools, hits: Bools, study: Study) -> Support:
+    """From marks of the shape (models, rows)."""
+    marks = hits.astype(np.float64) * (1.0 if study.weights is None else np.sqrt(study.weights))
+    return Support(study.census(among), covariances_of(marks, study.segments).of_differences)
 
 
 def centre(influence: Floats, study: Study, sizes: Sizes, class_sums: Floats) -> None:
@@ -73,30 +82,32 @@ def small_sample_factor(n_units: Array) -> Floats:
     return np.sqrt(n_units / np.maximum(n_units - 1, 1))
 
 
-def moments_of(influence: Floats, study: Study, support: Bools | None) -> Moments:
+def moments_of(influence: Floats, study: Study) -> Moments:
     """From adjusted influence values, of the shape (models, rows)."""
     if study.clusters is None:
-        deviations, squares = influence, influence * influence
-        by_class = study.classes.sums(squares).reshape(len(influence), -1, 2).transpose(2, 1, 0)
+        deviations = influence
+        by_class = study.classes.sums_of_squares(influence).reshape(len(influence), -1, 2).T
     else:
-        of_classes = study.by_unit_and_class(influence)
-        by_class = study.units.sums(of_classes * of_classes).swapaxes(1, 2)
-        deviations = of_classes[0] + of_classes[1]
-        squares = deviations * deviations
-    squares *= deviations
-    return Moments(
-        covariances_of(deviations, study.units),
-        by_class,
-        study.units.sums(squares).T,
-        None if support is None else study.census(support),
-    )
+        negatives, positives = study.by_unit_and_class(influence)
+        deviations = negatives + positives
+        by_class = np.array([study.units.sums_of_squares(own).T for own in (negatives, positives)])
+    return Moments(covariances_of(deviations, study.units), by_class)
+
+
+def skewness_of(influence: Floats, study: Study) -> Floats:
+    """Of each estimate: (segments, models)."""
+    deviations = study.by_unit(influence)
+    squares = deviations * deviations
+    return np.nan_to_num(
+        study.units.sums(squares * deviations) / study.units.sums(squares) ** 1.5
+    ).T
 
 
 def covariances_of(deviations: Floats, segments: Runs) -> Covariances:
     """From deviations of the shape (models, units)."""
     pieces = [
         (number, deviations[:, start : min(start + _CHUNK, run.stop)])
-        for number, run in enumerate(segments.slices())
+        for number, run in enumerate(segments.slices)
         for start in range(run.start, run.stop, _CHUNK)
     ]
     matrix = np.zeros((len(segments), len(deviations), len(deviations)))

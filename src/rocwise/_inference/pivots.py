@@ -1,28 +1,42 @@
 """One statistic for each quantity, from which its limits and every p-value come."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocwise._arrays import Floats, Limits
+from rocwise._arrays import Floats, Indices, Limits, quietly
 from rocwise._inference.distributions import p_values, t_value, z_value
-from rocwise._inference.intervals import NOISE, Bounds, wald
+from rocwise._inference.intervals import NOISE, Bounds, boundary, wald
 from rocwise._options import Alternative
 
 
 @dataclass(frozen=True)
 class Pivot:
-    """The distance from a true value, over a spread that may differ on the estimate's sides."""
+    """The distance from a true value, over its standard error."""
 
     values: Floats
-    below: Floats
-    above: Floats
+    std_errors: Floats
     df: Floats
     bounds: Bounds = (-np.inf, np.inf)
+    #: If they differ from the standard errors, the spreads below and above the estimates.
+    spreads: Limits | None = None
+    #: Its name, unless that is the standard errors' own.
+    method: str | None = None
 
     @property
-    def std_errors(self) -> Floats:
-        return (self.below + self.above) / 2
+    def below(self) -> Floats:
+        return self.spreads[0] if self.spreads else self.std_errors
+
+    @property
+    def above(self) -> Floats:
+        return self.spreads[1] if self.spreads else self.std_errors
+
+    def take(self, places: Indices, axis: int) -> "Pivot":
+        values, std_errors, below, above = (
+            part.take(places, axis)
+            for part in (self.values, self.std_errors, self.below, self.above)
+        )
+        return replace(self, values=values, std_errors=std_errors, spreads=(below, above))
 
     def statistic(self, null: Floats | float = 0.0) -> Floats:
         """No distance gives 0, also when there is no spread."""
@@ -42,10 +56,43 @@ class Pivot:
             return wald(self.values, down, self.bounds)[0], wald(self.values, up, self.bounds)[1]
 
 
+@dataclass(frozen=True, kw_only=True)
+class PairedProportions(Pivot):
+    """Tango's (1998) score statistic, which at no difference is McNemar's."""
+
+    #: The share of the pairs that disagree, and the number of all pairs.
+    discordant: Floats
+    count: Floats
+
+    @quietly
+    def statistic(self, null: Floats | float = 0.0) -> Floats:
+        gaps, only_b = self.values - null, np.maximum(self.discordant - self.values, 0) / 2
+        # The share that favours b, as it is most likely if the true difference is the null.
+        linear = (2 - self.values) * null - self.discordant
+        root = np.sqrt(np.maximum(linear * linear + 8 * only_b * null * (1 - null), 0))
+        variances = np.maximum((root - linear) / 2 + null * (1 - null), 0) / self.count
+        return np.where(gaps == 0, 0.0, gaps / np.sqrt(variances))
+
+    def limits(self, conf_level: float) -> Limits:
+        z, ends = z_value(conf_level), np.array([-1.0, 1.0])[:, None, None]
+        lower, upper = boundary(lambda null: np.abs(self.statistic(null)) <= z, self.values, ends)
+        return lower, upper
+
+
 def pivot_from_limits(values: Floats, limits: Limits, conf_level: float) -> Pivot:
-    """The spreads that these limits imply, as in the MOVER method of Zou and Donner (2008)."""
-    z, df = z_value(conf_level), np.full((1, 1), np.inf)
-    return Pivot(values, (values - limits[0]) / z, (limits[1] - values) / z, df)
+    """With the spreads that these limits imply."""
+    z = z_value(conf_level)
+    below, above = (values - limits[0]) / z, (limits[1] - values) / z
+    return Pivot(values, (below + above) / 2, np.full((1, 1), np.inf), spreads=(below, above))
+
+
+def mover(a: Pivot, b: Pivot, correlations: Floats | float) -> Limits:
+    """The spreads of a less b, from each one's own on the side that counts (Zou and Donner 2008)."""
+    down, up = (
+        np.sqrt(np.maximum(x * x + y * y - 2 * correlations * x * y, 0))
+        for x, y in ((a.below, b.above), (a.above, b.below))
+    )
+    return down, up
 
 
 def denoised(values: Floats, std_errors: Floats) -> tuple[Floats, Floats]:

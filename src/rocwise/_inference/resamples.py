@@ -1,11 +1,12 @@
 """How a study is resampled. Numba is loaded only once something is."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from rocwise._arrays import Floats, Indices, Runs
+from rocwise._arrays import Array, Bools, Floats, Indices, Runs
 from rocwise._messages import InputError, InputTypeError, arg
 from rocwise._options import check_boot_n, check_flag, check_seed, check_threads
 from rocwise._ranking.ranking import Ranking
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from rocwise._resampling.sweep import Walk
 
 MAX_REPLICATES = 60_000_000
+_COUNTS_AT_ONCE = 2**17
 
 
 class Resampling(NamedTuple):
@@ -80,6 +82,12 @@ class Resamples:
 
         return [plan_walk(ranking, self.units, study.weights) for ranking in rankings]
 
+    def reweighted(self, study: Study, function: Callable[[Floats], Floats]) -> Floats:
+        """For what no kernel computes: a function of counts of the shape (resamples, rows)."""
+        return self.run(
+            _OfCounts(function, np.arange(len(study)) if self.units is None else self.units)
+        )
+
     def run(self, statistic: "Statistic") -> Floats:
         """The statistic of each resample, along the last axis."""
         boot_n, _, _, threads, client = self.resampling
@@ -90,6 +98,19 @@ class Resamples:
         from rocwise._resampling.remote import resample_on
 
         return resample_on(client, self.draws, statistic, boot_n)
+
+
+@dataclass(frozen=True)
+class _OfCounts:
+    function: Callable[[Floats], Floats]
+    units: Indices
+
+    def __call__(self, block: Array) -> Floats:
+        count = min(block.shape[1], 1 + block.shape[1] * self.units.size // _COUNTS_AT_ONCE)
+        pieces = (
+            piece[self.units].T.astype(float, "C") for piece in np.array_split(block, count, 1)
+        )
+        return np.concatenate(list(map(self.function, pieces)), axis=-1)
 
 
 def bootstrap(study: Study, resampling: Resampling) -> Resamples:
@@ -110,9 +131,11 @@ def bootstrap(study: Study, resampling: Resampling) -> Resamples:
     )
 
 
-def count_lost(replicates: Floats) -> int:
-    """The resamples that lacked a class, from replicates of the shape (segments, resamples)."""
-    lost = np.isnan(replicates).sum(axis=-1)
-    if (lost > replicates.shape[-1] - 2).any():
-        raise InputError(f"Fewer than 2 resamples held both classes. Raise {arg.boot_n}.")
+def count_lost(marks: Bools) -> int:
+    """The resamples that gave no value, from marks of the shape (segments, resamples)."""
+    lost = marks.sum(axis=-1)
+    if (lost > marks.shape[-1] - 2).any():
+        raise InputError(
+            f"Fewer than 2 resamples held both classes and gave a value. Raise {arg.boot_n}."
+        )
     return int(lost.sum())

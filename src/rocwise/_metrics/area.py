@@ -3,11 +3,11 @@
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from rocwise._arrays import Floats, Limits, Runs, quietly
+from rocwise._arrays import Bools, Floats, Limits, Runs, quietly
 from rocwise._inference import intervals
 from rocwise._inference.distributions import resampled_p_values, t_value, z_value
 from rocwise._inference.estimates import Estimates, Pairs
@@ -18,7 +18,7 @@ from rocwise._inference.resamples import Resamples, Resampling
 from rocwise._metrics.influence import Slopes, shifts, tally, write_derivatives
 from rocwise._ranking import formulas
 from rocwise._ranking.points import points_of
-from rocwise._ranking.ranking import Staircase, Steps, unsegmented
+from rocwise._ranking.ranking import Ranking, Staircase, Steps, unsegmented
 from rocwise._study.sizes import Sizes
 from rocwise._study.study import Study
 
@@ -28,11 +28,31 @@ if TYPE_CHECKING:
 #: Where one more unit can fall: (is a positive on top, a negative on top, a positive last, a
 #: negative last). The first two places lower an area, and the others raise it.
 _EXTRA_UNITS = np.array([[0, 1, 0, 0], [0, 0, 1, 0], [1, 0, 0, 0], [0, 0, 0, 1]])
+_FEW_STEPS = 4000
+
+
+class ExtraUnits(NamedTuple):
+    """Sums of weights, for each of `_EXTRA_UNITS` and each segment."""
+
+    positives_on_top: Floats
+    negatives_on_top: Floats
+    positives: Floats
+    negatives: Floats
+    positives_last: Floats
+
+
+def extra_units(sizes: Sizes) -> ExtraUnits:
+    """Each weighs what an effective unit of its class does."""
+    weights = (sizes.classes.squares / sizes.classes.weight).T[[1, 0, 1, 0]]
+    tp, fp, last_tp, last_fp = _EXTRA_UNITS.T[..., None] * weights[:, None]
+    negatives, positives = sizes.classes.weight.T
+    return ExtraUnits(tp, fp, positives + tp + last_tp, negatives + fp + last_fp, last_tp)
 
 
 class Area(Metric):
     two_sample = True
-    default_method: Literal["influence", "bootstrap"] = "bootstrap"
+    sums_over = "steps"
+    resampled_by_default = True
     #: Whether it tells steps apart that lie on one straight line.
     sees_seams = False
 
@@ -73,11 +93,14 @@ class Area(Metric):
 
     def _for_each_model(self, study: Study, work: Callable[[Steps], Floats]) -> Floats:
         rankings = study.rankings
-        found = study.for_each_model(lambda model: work(rankings[model].steps(study.weights)))
-        return np.moveaxis(np.array(found), 0, -1)
+        found = study.for_each_model(lambda m: work(self._seen(rankings[m]).steps(study.weights)))
+        return np.array(found).transpose(*range(1, found[0].ndim + 1), 0)
+
+    def _seen(self, ranking: Ranking) -> Ranking:
+        return ranking if self.sees_seams else ranking.seamless
 
     def influence(self, study: Study, model: int, out: Floats) -> None:
-        ranking = study.rankings[model]
+        ranking = self._seen(study.rankings[model])
         steps = ranking.steps(study.weights)
         # A segment without negatives has no area, but must not spoil the others' running sums.
         steps = steps._replace(negatives=np.where(steps.negatives, steps.negatives, 1.0))
@@ -96,34 +119,43 @@ class Area(Metric):
 
     def replicates(self, family: Sequence[Self], study: Study, resamples: Resamples) -> Floats:
         seams = any(area.sees_seams for area in family)
-        rankings = [ranking if seams else ranking.without_seams() for ranking in study.rankings]
+        rankings = [ranking if seams else ranking.seamless for ranking in study.rankings]
         return resampled_areas(family, resamples.walks(study, rankings), resamples)
 
     def details(self, study: Study) -> Floats:
         """The area with one more unit in each of four places."""
 
-        def extended(steps: Steps) -> Floats:
-            sums = self.extended_sums(steps, study.sizes)
-            return self.extended_values(sums, study.sizes)
+        extra = extra_units(study.sizes)
+        sums = self._for_each_model(study, quietly(lambda steps: self.extended_sums(steps, extra)))
+        return self.extended_values(sums, extra)
 
-        return self._for_each_model(study, quietly(extended))
-
-    def extended_sums(self, steps: Steps, sizes: Sizes) -> Floats:
+    def extended_sums(self, steps: Steps, extra: ExtraUnits) -> Floats:
         """The sums of the steps' own terms, given each extra unit: (4, segments)."""
-        sums, spread = [], steps.segments.spread
-        for tp, fp, positives, negatives in zip(*_with_extra_unit(sizes)[:4], strict=True):
-            moved = steps._replace(tp=steps.tp + spread(tp), fp=steps.fp + spread(fp))
-            terms = self.terms(moved._replace(positives=positives, negatives=negatives))
-            sums.append(steps.segments.sums(terms))
-        return np.array(sums)
+        spread = steps.segments.spread
+        # All four at once take fewer calls, and one at a time stay in the cache.
+        places: list[Any] = [slice(4)] if steps.tp.size < _FEW_STEPS else [[0], [1], [2], [3]]
+        sums = []
+        for place in places:
+            tp, fp, positives, negatives, _ = (part[place] for part in extra)
+            moved = Steps(
+                steps.tp + spread(tp),
+                steps.fp + spread(fp),
+                steps.p,
+                steps.q,
+                positives,
+                negatives,
+                steps.segments,
+            )
+            sums.append(steps.segments.sums(self.terms(moved)))
+        return np.concatenate(sums)
 
-    def extended_values(self, sums: Floats, sizes: Sizes) -> Floats:
-        """An extra positive also makes a step of its own."""
-        on_top, _, positives, negatives, last = (part.ravel() for part in _with_extra_unit(sizes))
+    def extended_values(self, sums: Floats, extra: ExtraUnits) -> Floats:
+        """From sums of the shape (4, segments, models). An extra positive adds a step of its own."""
+        on_top, _, positives, negatives, last = extra
         tp, fp, p = (positives - last) * (last > 0), negatives * (last > 0), on_top + last
-        own = Steps(tp, fp, p, np.zeros_like(p), positives, negatives, Runs(np.ones(p.size, int)))
-        totals = sums.ravel() + np.where(p > 0, self.terms(own), 0.0)
-        return self.value(totals, positives, negatives).reshape(sums.shape)
+        own = Steps(tp, fp, p, 0 * p, positives, negatives, Runs(np.ones(p.shape[1], int)))
+        totals = sums + np.where(p > 0, self.terms(own), 0.0)[..., None]
+        return self.value(totals, positives[..., None], negatives[..., None])
 
     def moves(self, estimates: Estimates) -> Floats:
         """How each extra unit would change the estimates. It falls in one of the folds."""
@@ -131,14 +163,13 @@ class Area(Metric):
 
     def allowances(self, estimates: Estimates, shares: Floats) -> Limits:
         """The most that one more unit could lower and raise the area, on the scale from 0 to 1."""
-        moves = self.moves(estimates) / np.ptp(self.bounds)
+        moves = self.moves(estimates) / self.span
         return np.maximum(-moves.min(axis=0), 0), np.maximum(moves.max(axis=0), 0)
 
     def limits(self, estimates: Estimates, conf_level: float) -> Limits:
         """Wilson's form with the observed variance, widened by what one more unit could do."""
-        least, most = self.bounds
-        span = most - least
-        shares = (estimates.values - least) / span
+        span = self.span
+        shares = (estimates.values - self.bounds[0]) / span
         half_widths = t_value(conf_level, estimates.class_df) * estimates.std_errors / span
         binomial = z_value(conf_level) ** 2 / estimates.sizes.fewer
         spread = np.where(
@@ -165,12 +196,33 @@ class Area(Metric):
         std_errors = np.hypot(found.std_errors, self.unseen_spread(estimates, pairs))
         # Two models without spread get the limits of paired proportions that never disagree.
         z, still = z_value(0.95), estimates.without_spread
-        floor = np.ptp(self.bounds) * z / (sizes.fewer + z * z)
+        floor = self.span * z / (sizes.fewer + z * z)
         std_errors = np.where(still[:, a] & still[:, b], floor, std_errors)
         df = found.df
         if sizes.clustered or self.region:
             df = np.minimum(estimates.class_df[:, a], estimates.class_df[:, b])
-        return replace(found, below=std_errors, above=std_errors, df=df)
+        found = replace(found, std_errors=std_errors, df=df)
+        if not (skewed := self.skewed(estimates)).any():
+            return found
+        # A sample that lacks the worse model's rare bad rows has a small gap and a small spread, so
+        # the limit that faces away from zero also answers to the two models' own limits.
+        reaches = estimates.reaches(pairs, conf_level) / t_value(conf_level, df)
+        down, up = np.fmax(reaches * (skewed[:, a] | skewed[:, b]), std_errors)
+        away = (
+            np.where(found.values < 0, down, std_errors),
+            np.where(found.values > 0, up, std_errors),
+        )
+        return replace(found, spreads=away)
+
+    def skewed(self, estimates: Estimates) -> Bools:
+        """The estimates whose differences may be too lopsided for equal reaches."""
+        return estimates.usable
+
+    def differences_sentence(self) -> str:
+        return (
+            "the difference over its standard error, with the limit away from zero widened for "
+            "skewness where needed"
+        )
 
     def unseen_spread(self, estimates: Estimates, pairs: Pairs) -> Floats | float:
         """The standard error from one unit, as likely there as not, that moves the models apart."""
@@ -202,19 +254,6 @@ class Area(Metric):
         permuted = resampled_areas([self], [plan_walk(either, None, None)], shuffles).ravel()
         p_value = resampled_p_values((observed - permuted).round(12), "two-sided")
         return Verdict(observed, None, float(p_value), "permutation")
-
-
-def _with_extra_unit(sizes: Sizes) -> tuple[Floats, Floats, Floats, Floats, Floats]:
-    """For each of `_EXTRA_UNITS` and each segment, sums of weights.
-
-    They are of the positives and of the negatives on top, of all positives and all negatives, and
-    of the positives below all rows. The extra unit weighs what an effective one does.
-    """
-    of_negative, of_positive = (sizes.classes.squares / sizes.classes.weight).T
-    weights = np.array([of_positive, of_negative, of_positive, of_negative])
-    tp, fp, last_positive, last_negative = _EXTRA_UNITS.T[..., None] * weights[:, None]
-    positives, negatives = sizes.positives[:, 0], sizes.negatives[:, 0]
-    return tp, fp, positives + tp + last_positive, negatives + fp + last_negative, last_positive
 
 
 def resampled_areas(areas: Sequence[Area], walks: Sequence["Walk"], resamples: Resamples) -> Floats:

@@ -1,20 +1,24 @@
 """The measures of a 2x2 table. Each is written once, for estimates, resamples and plain counts."""
 
 from abc import abstractmethod
-from collections.abc import Hashable
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from rocwise._arrays import Array, Bools, Floats, Limits
+from rocwise._arrays import Array, Bools, Floats, Limits, quietly
 from rocwise._inference.distributions import t_value, z_value
-from rocwise._inference.estimates import Estimates
+from rocwise._inference.estimates import Estimates, Pairs
 from rocwise._inference.intervals import either, wilson
+from rocwise._inference.pivots import PairedProportions, Pivot, mover, pivot_from_limits
 from rocwise._inference.proportions import proportion_limits, ratio_limits
-from rocwise._metrics.cutoff_rules import Rule
+from rocwise._inference.resamples import Resamples
+from rocwise._messages import InputError, arg
+from rocwise._metrics.cutoff_rules import Best, Chosen, Cutoff, Rule
 from rocwise._metrics.means import FunctionOfMeans, Sums
-from rocwise._study.sizes import Sizes
+from rocwise._options import ProportionMethod
+from rocwise._study.sizes import BOTH_CLASSES, Sizes
 from rocwise._study.study import Study
 
 
@@ -62,15 +66,65 @@ def sums_of(*rates: Any) -> Sums:
 class Measure(FunctionOfMeans):
     """By default, limits combine Wilson's for the table's three rates, as Newcombe (1998) did."""
 
+    uses_cutoff = True
     rule: Rule
+    #: Whether the cut-off is chosen again in each resample, and not taken as it came out.
+    rechosen: bool = False
 
     @classmethod
-    @abstractmethod
-    def of_table(cls, t: Table) -> Any: ...
+    def from_options(cls, options: Mapping[str, Any]) -> Self:
+        rules = list(options["cutoffs"].values())
+        if len(rules) != 1 or isinstance(rules[0], Best):
+            raise InputError(
+                f"The metric {cls.name!r} needs one cut-off. Give one {arg.threshold}, or one of "
+                f"{arg.sensitivity}, {arg.specificity} and {arg.flagged}."
+            )
+        return cls(
+            rule=rules[0], prevalence=options["prevalence"], rechosen=isinstance(rules[0], Chosen)
+        )
+
+    @classmethod
+    def of_table(cls, t: Table) -> Any:
+        """A measure that has options of its own defines `formula` instead."""
+        raise NotImplementedError
+
+    @property
+    def sums_over(self) -> Literal["rows"] | None:
+        return None if self.rechosen else "rows"
+
+    @property
+    def has_influence(self) -> bool:
+        return not self.rechosen
 
     @property
     def feature_key(self) -> Hashable:
         return self.rule
+
+    @property
+    def family(self) -> Hashable:
+        return self.rule if self.rechosen else super().family
+
+    def values(self, study: Study) -> Floats:
+        values = super().values(study)
+        if isinstance(self.rule, Chosen):  # The choice needs both classes.
+            return np.where(study.sizes.holds(1, BOTH_CLASSES), values, np.nan)
+        return values
+
+    def replicates(self, family: Sequence[Self], study: Study, resamples: Resamples) -> Floats:
+        if not (self.rechosen and isinstance(self.rule, Chosen)):
+            return super().replicates(family, study, resamples)
+        found = self.rule.resampled(study, resamples)
+        sums = sums_of(found.corner_fpr, found.corner_tpr, found.prevalence)
+        return np.array([measure.of(sums) for measure in family])
+
+    @quietly
+    def baseline(self, sizes: Sizes) -> Floats | float:
+        """Where the rule does not settle the share that is called, the best of all and none."""
+        shares = [0.0, 1.0] if np.isnan(share := self.rule.share_called()) else [share]
+        values = [
+            self.of(sums_of(np.array(own), np.array(own), sizes.prevalence)) for own in shares
+        ]
+        return np.fmax.reduce(values)
 
     def feature(self, study: Study, model: int) -> Array:
         return self.rule.called(study, model)
@@ -79,7 +133,16 @@ class Measure(FunctionOfMeans):
         return self.of_table(table_of(sums))
 
     def limits(self, estimates: Estimates, conf_level: float) -> Limits:
-        return self.limits_at(Sums(*estimates.details), estimates, conf_level)
+        sums = Sums(*estimates.details)
+        lower, upper = self.limits_at(sums, estimates, conf_level)
+        if not estimates.n_folds:
+            return lower, upper
+        shift = estimates.values - self.of(sums)  # from the pooled table to the folds' mean
+        return lower + shift, upper + shift
+
+    def _binomial(self, estimates: Estimates) -> bool:
+        """Whether the table's rows are all there is to its uncertainty."""
+        return estimates.sizes.plain and not self.rechosen and not estimates.n_folds
 
     def limits_at(self, sums: Sums, estimates: Estimates, conf_level: float) -> Limits:
         """For any table of the same study, such as the observed one less its optimism."""
@@ -91,7 +154,7 @@ class Measure(FunctionOfMeans):
         sizes = estimates.sizes
         negatives, positives = sizes.classes.effective.T[..., None]
         counts = np.array([negatives, positives, positives + negatives])
-        if sizes.plain:
+        if self._binomial(estimates):
             return counts
         rates = rates_of(Sums(*estimates.details))
         by = Sums(*self.gradient(np.array(sums_of(*rates))))
@@ -115,6 +178,22 @@ class Measure(FunctionOfMeans):
         falls, rises = np.fmin(changes, 0).min(axis=1), np.fmax(changes, 0).max(axis=1)
         return value - np.linalg.norm(falls, axis=0), value + np.linalg.norm(rises, axis=0)
 
+    def differences(self, estimates: Estimates, pairs: Pairs, conf_level: float) -> Pivot:
+        found, (a, b) = estimates.wald_differences(pairs), pairs
+        own = pivot_from_limits(
+            estimates.values, self.limits_to_combine(estimates, conf_level), conf_level
+        )
+        spreads = estimates.std_errors[:, a] * estimates.std_errors[:, b]
+        correlations = np.where(spreads > 0, estimates.covariances.matrix[:, a, b] / spreads, 0.0)
+        spreads_of_gap = mover(own.take(a, 1), own.take(b, 1), correlations)
+        return replace(found, df=own.df, spreads=spreads_of_gap, method="MOVER")
+
+    def limits_to_combine(self, estimates: Estimates, conf_level: float) -> Limits:
+        return estimates.limits("score", conf_level)
+
+    def differences_sentence(self) -> str:
+        return "the MOVER method, which combines each one's own limits (Zou and Donner 2008)"
+
     def interval(self, estimates: Estimates) -> str | Array:
         return "Newcombe"
 
@@ -122,9 +201,10 @@ class Measure(FunctionOfMeans):
         return f"Newcombe's (1998) combinations of Wilson intervals{_at_effective_size(sizes)}"
 
     def facts(self) -> list[str]:
-        if not (self.prevalence and self.uses_prevalence):
-            return []
-        return [f"{self.title} is restated for a prevalence of {self.prevalence:g}."]
+        if not isinstance(self.rule, Cutoff):
+            return super().facts()
+        again = ", for each model and again in each resample" if self.rechosen else ""
+        return [f"Cut-offs were {self.rule.description}{again}.", *super().facts()]
 
 
 def _widened_variances(estimates: Estimates, df: Floats, conf_level: float) -> Floats:
@@ -138,6 +218,9 @@ def _at_effective_size(sizes: Sizes) -> str:
 
 class Proportion(Measure):
     """Exact limits, which a design takes at its effective sample size (Korn and Graubard 1998)."""
+
+    #: Whether the denominator does not depend on the scores.
+    same_rows = False
 
     @staticmethod
     @abstractmethod
@@ -153,43 +236,99 @@ class Proportion(Measure):
         """It is then no proportion of the study's rows."""
         return bool(self.prevalence and self.uses_prevalence)
 
-    def support(self, study: Study) -> Bools:
-        """The denominator's rows."""
-        among, labels = np.empty((len(study.scores), len(study)), bool), study.labels
-        for model, out in enumerate(among):
-            called = self.feature(study, model)
+    def marks(self, study: Study) -> tuple[Bools, Bools]:
+        among, hits = np.empty((2, len(study.scores), len(study)), bool)
+        for model in range(len(study.scores)):
+            called, labels = self.feature(study, model), study.labels
             cells = called & labels, called & ~labels, labels & ~called, ~(labels | called)
-            out[:] = self.fraction(Table(*cells))[1]
-        return among
+            hits[model], among[model] = self.fraction(Table(*cells))
+        return among, hits
 
-    def limits_at(self, sums: Sums, estimates: Estimates, conf_level: float) -> Limits:
+    def _rows_a_weight(self, estimates: Estimates, conf_level: float) -> Floats | float:
+        """The effective rows that each unit of the denominator's weight is worth."""
+        if self._binomial(estimates):
+            return 1.0
+        census, shares = estimates.source.support.census, estimates.values
+        rows = shares * (1 - shares) / _widened_variances(estimates, _df(estimates), conf_level)
+        rows = np.where(estimates.without_spread, census.effective, rows)
+        total = self.fraction(table_of(Sums(*estimates.details)))[1]
+        return (rows if self.rechosen else np.minimum(rows, census.rows)) / total
+
+    def limits_at(
+        self,
+        sums: Sums,
+        estimates: Estimates,
+        conf_level: float,
+        method: ProportionMethod | None = None,
+    ) -> Limits:
         if self._restated:
             return super().limits_at(sums, estimates, conf_level)
-        hits, total = self.fraction(table_of(sums))
-        if not estimates.sizes.plain:
-            support, shares = estimates.moments.support, estimates.values
-            assert support is not None
-            df = (
-                np.maximum(support.units - 1, 1)
-                if estimates.sizes.clustered
-                else estimates.sizes.df
-            )
-            rows = shares * (1 - shares) / _widened_variances(estimates, df, conf_level)
-            rows = np.where(estimates.without_spread, support.effective, rows)
-            factor = np.minimum(rows, support.rows) / support.weight
-            hits, total = hits * factor, total * factor
-        return proportion_limits(hits, total, "exact", conf_level)
+        (hits, total), factor = (
+            self.fraction(table_of(sums)),
+            self._rows_a_weight(estimates, conf_level),
+        )
+        method = method or ("wilson" if self.rechosen else "exact")
+        return proportion_limits(hits * factor, total * factor, method, conf_level)
+
+    def limits_to_combine(self, estimates: Estimates, conf_level: float) -> Limits:
+        return estimates.bounded(
+            self.limits_at(Sums(*estimates.details), estimates, conf_level, "wilson")
+        )
+
+    @property
+    def _paired(self) -> bool:
+        """Whether all models' proportions are of the same rows."""
+        return self.same_rows and not self._restated and not self.rechosen
+
+    def differences(self, estimates: Estimates, pairs: Pairs, conf_level: float) -> Pivot:
+        if not self._paired:
+            return super().differences(estimates, pairs, conf_level)
+        found, support, (a, b) = estimates.wald_differences(pairs), estimates.source.support, pairs
+        census, discordant = (
+            support.census,
+            support.discordant[:, a, b] / support.census.weight[:, a],
+        )
+        count = census.rows[:, a]
+        if not self._binomial(estimates):
+            widening = t_value(conf_level, _df(estimates)[:, :1]) / z_value(conf_level)
+            worth = (discordant - found.values**2) / (found.std_errors * widening) ** 2
+            count = np.minimum(np.where(found.std_errors > 0, worth, census.effective[:, a]), count)
+        normal = np.full((1, 1), np.inf)
+        return PairedProportions(
+            found.values,
+            found.std_errors,
+            normal,
+            method="Tango",
+            discordant=discordant,
+            count=count,
+        )
+
+    def differences_sentence(self) -> str:
+        if not self._paired:
+            return super().differences_sentence()
+        return "McNemar's test, with Tango's (1998) score interval"
 
     def interval(self, estimates: Estimates) -> str | Array:
         if self._restated:
             return super().interval(estimates)
-        return "exact" if estimates.sizes.plain else "Korn-Graubard"
+        if self.rechosen:
+            return "Wilson"
+        return "exact" if self._binomial(estimates) else "Korn-Graubard"
 
     def interval_sentence(self, sizes: Sizes) -> str:
         if self._restated:
             return super().interval_sentence(sizes)
+        if self.rechosen:
+            return "Wilson intervals at the sample size that the standard error implies"
         source = "" if sizes.plain else " (Korn and Graubard 1998)"
         return f"Clopper-Pearson intervals{_at_effective_size(sizes)}{source}"
+
+
+def _df(estimates: Estimates) -> Floats:
+    """Of a proportion: the clusters in its denominator, less one."""
+    if not estimates.sizes.clustered:
+        return estimates.sizes.df
+    return np.maximum(estimates.source.support.census.units - 1, 1)
 
 
 class LikelihoodRatio(Measure):
@@ -215,21 +354,29 @@ class LikelihoodRatio(Measure):
 
     @classmethod
     def _lacks_spread(cls, t: Table) -> Bools:
+        """Whether a cell of its variance holds less than one effective row."""
         a, b = cls.cells(t)
-        return (a * b <= 0) | (a + b >= t.total)
+        return np.minimum(np.minimum(a, b), t.total - a - b) < 1 - 1e-9
+
+    @staticmethod
+    def _effective_table(rates: Floats, counts: Floats) -> Table:
+        return table_of(Sums(*(rates * counts)[:2], *counts[:2]))
 
     def limits_of_rates(self, rates: Floats, counts: Floats, conf_level: float) -> Limits:
-        t = table_of(Sums(*(rates * counts)[:2], *counts[:2]))
+        t = self._effective_table(rates, counts)
         limits = self.log_limits(t, conf_level)
         if (empty := self._lacks_spread(t)).any():
             a, b = self.cells(t)
             top = proportion_limits(a, t.positives, "exact", conf_level)
             bottom = proportion_limits(b, t.negatives, "exact", conf_level)
             limits = either(empty, (top[0] / bottom[1], top[1] / bottom[0]), limits)
-        return limits
+        # Weights that differ by dozens of digits can leave no effective rows to go by.
+        return np.fmax(limits[0], 0), np.fmin(limits[1], np.inf)
 
+    @quietly
     def interval(self, estimates: Estimates) -> Array:
-        return np.where(self._lacks_spread(table_of(Sums(*estimates.details))), "exact", "log")
+        rates, counts = rates_of(Sums(*estimates.details)), self._effective_counts(estimates, 0.95)
+        return np.where(self._lacks_spread(self._effective_table(rates, counts)), "exact", "log")
 
     def interval_sentence(self, sizes: Sizes) -> str:
         return "intervals on the log scale (Simel, Samsa and Matchar 1991)"

@@ -13,10 +13,9 @@ from rocwise._inference.distributions import percentile_limits
 from rocwise._inference.resamples import Resamples
 from rocwise._lazy import lazy
 from rocwise._messages import InputError, arg, listing
-from rocwise._options import BestMethod, check_fraction
-from rocwise._ranking.best import Criterion, best_points, choose_criterion
+from rocwise._ranking.best import Criterion, best_points
 from rocwise._ranking.formulas import SLACK
-from rocwise._ranking.points import midpoints
+from rocwise._ranking.points import midpoints, with_every_score
 from rocwise._ranking.ranking import Ranking, Steps
 from rocwise._study.score import Score, Threshold
 from rocwise._study.study import Study
@@ -30,14 +29,21 @@ _FEW_TO_SPARE = 3
 
 
 class Rule(ABC):
+    """Which rows are called positive."""
+
+    @abstractmethod
+    def called(self, study: Study, model: int) -> Bools: ...
+
+    def share_called(self) -> float:
+        """By scores that say nothing, if the rule settles that."""
+        return np.nan
+
+
+class Cutoff(Rule):
     @property
     @abstractmethod
     def description(self) -> str:
         """Completes "Cut-offs were ..."."""
-
-    @abstractmethod
-    def called(self, study: Study, model: int) -> Bools:
-        """The rows that are called positive."""
 
     @abstractmethod
     def thresholds(self, study: Study, model: int) -> list[Threshold]:
@@ -47,11 +53,31 @@ class Rule(ABC):
         return []
 
 
+@dataclass(frozen=True)
+class Zone(Rule):
+    """The rows that exactly so many of some cut-offs call positive."""
+
+    cutoffs: tuple[Cutoff, ...]
+    count: int
+
+    def called(self, study: Study, model: int) -> Bools:
+        def count_calls() -> Any:
+            return sum(cutoff.called(study, model).astype(np.int16) for cutoff in self.cutoffs)
+
+        return study.remember((self.cutoffs, model), count_calls) == self.count
+
+
 @dataclass(frozen=True, eq=False)
-class Fixed(Rule):
-    description = "fixed beforehand"
+class Fixed(Cutoff):
     #: A threshold, or one for each model's name.
     given: Any
+    origin: str = "fixed beforehand"
+    #: For each model, how it is shown, if with fewer digits.
+    shown: tuple[Threshold, ...] = ()
+
+    @property
+    def description(self) -> str:
+        return self.origin
 
     def _threshold(self, study: Study, model: int) -> Any:
         if not isinstance(self.given, Mapping):
@@ -68,7 +94,10 @@ class Fixed(Rule):
         return score.calls(score.values, self._threshold(study, model))
 
     def thresholds(self, study: Study, model: int) -> list[Threshold]:
-        return [study.scores[model].threshold(self._threshold(study, model))] * len(study.counts)
+        given = self._threshold(study, model)
+        return [self.shown[model] if self.shown else study.scores[model].threshold(given)] * len(
+            study.counts
+        )
 
 
 class Neighbours(NamedTuple):
@@ -160,7 +189,7 @@ class Choice:
         return found
 
 
-class Chosen(Rule):
+class Chosen(Cutoff):
     @abstractmethod
     def pick(self, tp: Array, fp: Array, positives: Any, negatives: Any) -> Indices:
         """The places of the best of a segment's corners, which start with the origin."""
@@ -171,7 +200,7 @@ class Chosen(Rule):
 
     def candidates(self, study: Study, model: int) -> Ranking:
         """A ranking with a step for each corner that could be picked."""
-        return study.rankings[model].without_seams()
+        return study.rankings[model].seamless
 
     def choices(self, study: Study) -> list[Choice]:
         return study.remember(
@@ -186,7 +215,7 @@ class Chosen(Rule):
             part.astype(exact) for part in (steps.tp + steps.p, steps.fp + steps.q, *steps[4:6])
         )
         for run, m, n in zip(
-            steps.segments.slices(), positives.tolist(), negatives.tolist(), strict=True
+            steps.segments.slices, positives.tolist(), negatives.tolist(), strict=True
         ):
             ends = (np.concatenate(([0], counts[run])) for counts in (tp, fp))
             rivals.append(
@@ -214,7 +243,8 @@ class Chosen(Rule):
         statistic = self.statistic(resamples.walks(study, rankings))
         if observed:
             return corners(unresampled(statistic, resamples.draws.n_units)[:, :, 0])
-        return corners(resamples.run(statistic)[:, :, 0])
+        key = self, resamples.resampling[:3], resamples.draws.n_units
+        return study.remember(key, lambda: corners(resamples.run(statistic)[:, :, 0]))
 
 
 @dataclass(frozen=True)
@@ -273,9 +303,10 @@ class Required(Chosen):
     def statistic(self, walks: list["Walk"]) -> "Statistic":
         from rocwise._resampling.statistics import Crossings
 
-        return Crossings(
-            walks, np.array([1 - self.level if self.of_fp else self.level]), self.of_fp
-        )
+        return Crossings(walks, np.array([self.share_called()]), (self.of_fp, not self.of_fp))
+
+    def share_called(self) -> float:
+        return 1 - self.level if self.of_fp else self.level
 
     def rows_to_spare(self, study: Study) -> Floats:
         """How many rows of its class the requirement leaves to be missed, in each segment."""
@@ -290,30 +321,35 @@ class Required(Chosen):
         ]
 
 
-def choose_rule(
-    threshold: Any, sensitivity: Any, specificity: Any, best_method: BestMethod, best_weights: Any
-) -> Rule | None:
-    """None if every option has its default."""
-    criterion = choose_criterion(best_method, best_weights)
-    options = {"threshold": threshold, "sensitivity": sensitivity, "specificity": specificity}
-    given: list[Any] = [name for name, value in options.items() if value is not None]
-    if criterion.topleft or tuple(best_weights) != (1, 0.5):
-        given.append("best_method" if criterion.topleft else "best_weights")
-    if len(given) > 1:
-        raise InputError(
-            f"{arg(given[0])} and {arg(given[1])} each set the cut-off. Give only one."
-        )
-    if not given:
-        return None
-    if threshold is not None:
-        return Fixed(threshold)
-    if given[0] not in options:
-        return Best(criterion)
-    if not (level := check_fraction(given[0], options[given[0]], closed=True)):
-        raise InputError(
-            f"{arg(given[0])} is 0, which any cut-off meets. Pass a proportion above 0."
-        )
-    return Required(given[0], level)
+@dataclass(frozen=True)
+class Flagged(Chosen):
+    """The cut-off that calls the most rows positive, without calling more than a share of them."""
 
+    share: float
 
-YOUDEN = Best(choose_criterion("youden", (1, 0.5)))
+    @property
+    def description(self) -> str:
+        return f"chosen to flag at most {100 * self.share:.6g}% of the rows"
+
+    def share_called(self) -> float:
+        return self.share
+
+    def candidates(self, study: Study, model: int) -> Ranking:
+        score = study.scores[model]
+        return with_every_score(study.rankings[model], score.values, score.lower_is_positive)
+
+    def pick(self, tp: Array, fp: Array, positives: Any, negatives: Any) -> Indices:
+        return (tp + fp).searchsorted([self.share * (positives + negatives) * SLACK], "right") - 1
+
+    def statistic(self, walks: list["Walk"]) -> "Statistic":
+        from rocwise._resampling.statistics import Crossings
+
+        return Crossings(walks, np.array([self.share]), (True, True))
+
+    def cautions(self, study: Study) -> list[str]:
+        if not (none := [c.score.name for c in self.choices(study) if c.corners[0, 0] < 0]):
+            return []
+        return [
+            f"No threshold of {listing(none)} flags as few as {100 * self.share:.6g}% of the rows, "
+            f"as more than that share the top score. So it flags none: raise {arg.flagged}."
+        ]

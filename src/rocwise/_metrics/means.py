@@ -6,7 +6,7 @@ One chain rule gives all such metrics their influence values, and one kernel the
 from abc import abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -31,6 +31,10 @@ class Sums(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class FunctionOfMeans(Metric):
     prevalence: float | None = None
+
+    @property
+    def sums_over(self) -> Literal["rows"] | None:
+        return "rows"
 
     @abstractmethod
     def feature(self, study: Study, model: int) -> Array:
@@ -60,7 +64,9 @@ class FunctionOfMeans(Metric):
             sums = np.empty((4, len(study.counts), len(study.scores)))
             for model in range(len(study.scores)):
                 sums[:2, :, model] = study.by_class(study.weighted(self.feature(study, model)))
-            sums[2:] = study.sizes.classes.weight.T[..., None]
+            # Added up as the features are, so that a feature of 1 gives exactly the total.
+            totals = study.counts.T if study.weights is None else study.by_class(study.weights)
+            sums[2:] = totals[..., None]
             return sums
 
         return study.remember((Sums, self.feature_key), add_up)

@@ -33,6 +33,10 @@ class PrecisionArea(Area):
     def preparation(self) -> Callable[[Floats, Floats, Floats], None] | None:
         return self._give_factor if self.prevalence else None
 
+    @property
+    def compares_groups(self) -> bool:
+        return self.prevalence is not None
+
     def _give_factor(self, positives: Floats, negatives: Floats, given: Floats) -> None:
         given[0] = self.negative_factor(positives, negatives)
 
@@ -98,7 +102,7 @@ class PrecisionArea(Area):
         of_negative *= self.negative_factor(sizes.positives.item(), sizes.negatives.item())
         if interval == "score" and of_negative > 2 * of_positive:
             falls = -self.moves(estimates)[:, 0].min(axis=0)
-            shaky = np.flatnonzero(falls / 2 > estimates.std_errors[0]).tolist()
+            shaky = np.flatnonzero(falls > 1.5 * estimates.std_errors[0]).tolist()
             if shaky:
                 texts.append(
                     f"The {self.name} of {listing(names[model] for model in shaky)} rests on a few "

@@ -5,40 +5,124 @@ from typing import Any
 
 from rocwise._inference.metric import Metric
 from rocwise._messages import InputError, arg, listing
-from rocwise._metrics.precision import AveragePrecision, PrAuc
-from rocwise._metrics.roc import PartialAuc, RocAuc, choose_partial
+from rocwise._metrics import calibration, measures, precision, probabilities, roc
+from rocwise._metrics.cutoff_options import YOUDEN, Rules, yes_or_no
+from rocwise._metrics.function import metric
 from rocwise._options import Focus, check_fraction
+from rocwise._study.study import Study
 
 METRICS: list[type[Metric]] = [
-    RocAuc,
-    PrAuc,
-    AveragePrecision,
-    PartialAuc,
+    roc.RocAuc,
+    precision.PrAuc,
+    precision.AveragePrecision,
+    roc.PartialAuc,
+    measures.Sensitivity,
+    measures.Specificity,
+    measures.Ppv,
+    measures.Npv,
+    measures.Accuracy,
+    measures.BalancedAccuracy,
+    measures.YoudenJ,
+    measures.F1,
+    measures.Mcc,
+    measures.PositiveRatio,
+    measures.NegativeRatio,
+    measures.NetBenefit,
+    probabilities.Brier,
+    probabilities.LogLoss,
+    probabilities.ObservedOverExpected,
+    calibration.CalibrationIntercept,
+    calibration.CalibrationSlope,
 ]
+DEFAULT = "roc_auc", "pr_auc"
+#: These go first where every score has just two values.
+FOR_YES_OR_NO = "sensitivity", "specificity"
+
+#: What other tools call them.
+_OTHER_NAMES = {
+    "roc_auc": "auc auroc roc c_statistic",
+    "pr_auc": "auprc aupr prc",
+    "average_precision": "ap",
+    "sensitivity": "recall tpr",
+    "specificity": "tnr",
+    "ppv": "precision",
+    "youden_j": "youden",
+    "mcc": "matthews_corrcoef",
+    "brier": "brier_loss neg_brier",
+    "log_loss": "logloss neg_log_loss cross_entropy",
+}
 
 
-def choose_metrics(
-    metrics: Any, partial_auc: Any, focus: Focus, correct: bool, prevalence: float | None
-) -> tuple[Metric, ...]:
-    """A partial area's range adds that metric, if it is not named."""
+def check_metrics(metrics: Any) -> list[type[Metric] | Metric]:
+    """Each name's class, and the user's functions."""
     several = isinstance(metrics, Iterable) and not isinstance(metrics, str)
-    known, names = {kind.name: kind for kind in METRICS}, list(metrics) if several else [metrics]
-    for name in names:
-        if not isinstance(name, str) or name not in known:
-            raise InputError(
-                f"{arg.metrics} is {name!r}. Choose from {listing(known, len(known))}."
+    known, found = {kind.name: kind for kind in METRICS}, []
+    for given in metrics if several else [metrics]:
+        if isinstance(given, str) and given in known:
+            found.append(known[given])
+        elif isinstance(given, Metric) or callable(given):
+            found.append(given if isinstance(given, Metric) else metric(given))  # type: ignore[arg-type]
+        else:
+            word = str(given).lower().removesuffix("_score")
+            ours = [name for name in known if word in (name, *_OTHER_NAMES.get(name, "").split())]
+            remedy = (
+                f"Here it is called {ours[0]!r}"
+                if ours
+                else f"Choose from {listing(known, len(known))}"
             )
-    if partial := choose_partial(partial_auc, focus, correct):
-        names.append(partial.name)
-    if not names:
-        raise InputError(f"{arg.metrics} is empty. Name at least one, such as 'roc_auc'.")
-    options = {
-        "partial_auc": partial_auc,
-        "focus": focus,
-        "correct": correct,
-        "prevalence": None if prevalence is None else check_fraction("prevalence", prevalence),
-    }
-    return tuple(known[name].from_options(options) for name in dict.fromkeys(names))
+            raise InputError(f"{arg.metrics} is {given!r}. {remedy}.")
+    return list(dict.fromkeys(found))
+
+
+class Wanted:
+    """A call's options for metrics, checked before the rows are read."""
+
+    def __init__(
+        self, metrics: Any, partial_auc: Any, focus: Focus, correct: bool, prevalence: float | None
+    ) -> None:
+        self._by_default = metrics is None
+        self.kinds = check_metrics(DEFAULT if metrics is None else metrics)
+        # A partial area's range adds that metric.
+        if roc.choose_partial(partial_auc, focus, correct) and roc.PartialAuc not in self.kinds:
+            self.kinds.append(roc.PartialAuc)
+        if not self.kinds:
+            raise InputError(f"{arg.metrics} is empty. Name at least one, such as 'roc_auc'.")
+        names = [kind.name for kind in self.kinds]
+        if len(set(names)) < len(names):
+            raise InputError(
+                f"{arg.metrics} has several called {max(names, key=names.count)!r}. Name each "
+                "with `rocwise.metric`."
+            )
+        self._options = {
+            "partial_auc": partial_auc,
+            "focus": focus,
+            "correct": correct,
+            "prevalence": None if prevalence is None else check_fraction("prevalence", prevalence),
+        }
+
+    def metrics(self, cutoffs: Rules, study: Study) -> tuple[Metric, ...]:
+        kinds = self.kinds
+        if self._by_default and (only := yes_or_no(study)):
+            kinds, cutoffs = [*check_metrics(FOR_YES_OR_NO), *kinds], only
+        elif cutoffs in ({}, YOUDEN) and any(kind.uses_cutoff for kind in kinds):
+            cutoffs = yes_or_no(study)
+        options = self._options | {"cutoffs": cutoffs}
+        return tuple(
+            kind if isinstance(kind, Metric) else kind.from_options(options) for kind in kinds
+        )
+
+
+def mixed_scores_caution(metrics: Iterable[Metric], study: Study) -> list[str]:
+    if len(study.scores) < 2 or all(metric.sums_over != "steps" for metric in metrics):
+        return []
+    binary = [score.name for score in study.scores if score.yes is not None]
+    if len(binary) in (0, len(study.scores)):
+        return []
+    return [
+        f"With only two values in {listing(binary)}, areas favour the other scores, which are "
+        f"credited with every cut-off. For a fair match, set {arg.metrics} to sensitivity and "
+        f"specificity, with a {arg.threshold} for each score."
+    ]
 
 
 def check_prevalence_applies(metrics: Iterable[Metric], prevalence: float | None) -> None:

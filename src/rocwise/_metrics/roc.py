@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from rocwise._arrays import Floats, Limits
+from rocwise._arrays import Bools, Floats, Limits
 from rocwise._inference.distributions import p_values, z_value
 from rocwise._inference.estimates import Estimates, Pairs
 from rocwise._inference.hypotheses import Verdict
@@ -33,7 +33,7 @@ class RocAuc(Area):
     name = "roc_auc"
     title = "ROC AUC"
     definition = "the area under the ROC curve (ROC AUC; ties count one half)"
-    default_method = "influence"
+    resampled_by_default = False
     influence_names = "delong", "DeLong's method"
     curve = "roc"
     term = formulas.LOST
@@ -68,6 +68,16 @@ class RocAuc(Area):
         diluted = (sizes.fewer * areas + missed / 2) / (sizes.fewer + missed)
         return np.minimum(lower, diluted), np.maximum(upper, diluted)
 
+    def skewed(self, estimates: Estimates) -> Bools:
+        """By the rule for a binomial's normal approximation. Otherwise the limits are DeLong's."""
+        return estimates.sizes.fewer * np.minimum(estimates.values, 1 - estimates.values) < 5
+
+    def differences_sentence(self) -> str:
+        return (
+            "DeLong's test (DeLong, DeLong and Clarke-Pearson 1988), with the limit away from zero "
+            "widened where fewer than five observations' worth are misranked"
+        )
+
     def unseen_spread(self, estimates: Estimates, pairs: Pairs) -> float:
         """None, so that the test is DeLong's."""
         return 0.0
@@ -98,16 +108,22 @@ def _newcombe_limits(areas: Floats, sizes: Sizes, conf_level: float) -> Limits:
 
 def rough_areas(study: Study) -> Floats:
     """Each model's ROC AUC, exact unless it is clearly above one half."""
-    if study.weights is None and not study.folds and len(study) > 4 * _GLIMPSE:
+    if (
+        not study.is_ranked
+        and study.weights is None
+        and not study.folds
+        and len(study) > 4 * _GLIMPSE
+    ):
         rows = [
             np.arange(run.start, run.stop, 1 + (run.stop - run.start) // _GLIMPSE)
-            for run in study.classes.slices()
+            for run in study.classes.slices
         ]
         scores = (replace(s, values=s.values.take(np.concatenate(rows))) for s in study.scores)
         areas = RocAuc().values(Study(np.array([[rows[0].size, rows[1].size]]), tuple(scores)))[0]
         if min(map(len, rows)) > _GLIMPSE / 2 and areas.min() > _CLEARLY_ABOVE:
             return areas
-    return RocAuc().values(study.by_fold or study).mean(axis=0)
+    areas = RocAuc().values(study.by_fold or study)
+    return areas.sum(axis=0) / len(areas)
 
 
 @dataclass(frozen=True)

@@ -197,7 +197,7 @@ def _delong(curves: Sequence[RocCurve], resampling: Resampling) -> Estimates:
 
 def _pivot(difference: float, std_error: float, df: float) -> Pivot:
     values, std_errors = denoised(np.array([difference]), np.array([std_error]))
-    return Pivot(values, std_errors, std_errors, np.array([df]))
+    return Pivot(values, std_errors, np.array([df]))
 
 
 def _paired(curves: Sequence[RocCurve], resampling: Resampling) -> Pivot:
@@ -228,11 +228,11 @@ def _bootstrap(
         units = np.arange(len(study))
         if not resampling.stratified:  # R then draws from the rows in their input order.
             units = curves[0]._response.kept().argsort(kind="stable")
-        walks += [plan_walk(r.without_seams(), units + sum(sizes), None) for r in study.rankings]
+        walks += [plan_walk(r.seamless, units + sum(sizes), None) for r in study.rankings]
         sizes += study.counts[0].tolist() if resampling.stratified else [len(study)]
     # The stream is serial, so more threads than this would only wait for it.
     resampling = resampling._replace(threads=min(resampling.threads, 3))
     draws = Resamples(RStream(sizes, resampling.seed), None, resampling)
     replicates = resampled_areas([metric], walks, draws)[0, 0]
     both = replicates.sum(axis=0, keepdims=True)
-    return replicates[:, ~np.isnan(both[0])] if count_lost(both) else replicates
+    return replicates[:, ~np.isnan(both[0])] if count_lost(np.isnan(both)) else replicates

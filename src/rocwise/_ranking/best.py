@@ -34,11 +34,12 @@ def best_points(
     tp: Array, fp: Array, positives: Any, negatives: Any, criterion: Criterion
 ) -> Indices:
     """All the points of the greatest merit. Doubles find the leaders, and integers judge them."""
-    missed = positives - tp
+    missed = np.maximum(positives - tp, 0)  # Sums of weights can round past their total.
     merit = formulas.merit(
         missed / positives, fp / negatives, float(criterion.ratio), criterion.topleft
     )
-    leaders = np.flatnonzero(merit >= merit.max() * (1 + 1e-13))
+    rounding = 1e-13 * (min(1.0, float(criterion.ratio)) if tp.dtype.kind == "f" else -merit.max())
+    leaders = np.flatnonzero(merit >= merit.max() - rounding)
     if leaders.size == 1 or tp.dtype.kind == "f":
         return leaders
     # Scaled by both class sizes and by the ratio's denominator, the merit is a whole number.

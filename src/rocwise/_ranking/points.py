@@ -1,12 +1,12 @@
 """Every point of a ROC curve, with its threshold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from rocwise._arrays import Array, Floats, Indices
-from rocwise._ranking.ranking import Ranking, last_of_run, running_total
+from rocwise._arrays import Array, Floats, Indices, Runs
+from rocwise._ranking.ranking import Ranking, Staircase, last_of_run, running_total
 from rocwise._ranking.sort import Keys, from_keys, to_keys
 
 
@@ -31,12 +31,16 @@ class Points:
         middle[stuck] = called[stuck]
         return middle
 
-    def weighted(self, ranking: Ranking, weights: Floats | None) -> "Points":
+    def weighted(self, ranking: Ranking, weights: Floats | None, segment: int = 0) -> "Points":
         """The same points, with sums of weights for counts."""
         if weights is None:
             return self
-        tp = running_total(weights.take(ranking.positives)).take(self.tp)
-        fp = running_total(weights.take(ranking.negatives)).take(self.fp)
+        tp = running_total(
+            weights.take(ranking.positives[ranking.positive_runs.slices[segment]])
+        ).take(self.tp)
+        fp = running_total(
+            weights.take(ranking.negatives[ranking.negative_runs.slices[segment]])
+        ).take(self.fp)
         return Points(self.scores, tp, fp, self.lower_is_positive)
 
     def at(self, thresholds: Floats) -> Array:
@@ -73,7 +77,21 @@ def merge_classes(positives: Keys, negatives: Keys, dtype: np.dtype[Any], lower:
     return Points(from_keys(keys.take(last), dtype, lower).astype(dtype, copy=False), tp, fp, lower)
 
 
-def points_of(ranking: Ranking, scores: Array, lower: bool) -> Points:
-    """Of a ranking of one segment."""
-    keys = (to_keys(scores.take(rows), lower) for rows in (ranking.positives, ranking.negatives))
+def points_of(ranking: Ranking, scores: Array, lower: bool, segment: int = 0) -> Points:
+    positives = ranking.positives[ranking.positive_runs.slices[segment]]
+    negatives = ranking.negatives[ranking.negative_runs.slices[segment]]
+    keys = (to_keys(scores.take(rows), lower) for rows in (positives, negatives))
     return merge_classes(next(keys), next(keys), scores.dtype, lower)
+
+
+def with_every_score(ranking: Ranking, scores: Array, lower: bool) -> Ranking:
+    """The same ranking, with steps at the scores that only negatives have too."""
+    pieces = []
+    for segment, starts in enumerate(
+        zip(ranking.positive_runs.starts, ranking.negative_runs.starts, strict=True)
+    ):
+        points = points_of(ranking, scores, lower, segment)
+        tp, fp = points.tp + starts[0], points.fp + starts[1]
+        pieces.append([tp[1:], fp[:-1], fp[1:]])
+    runs = Runs(np.array([ends.size for ends, _, _ in pieces]))
+    return replace(ranking, stairs=Staircase(*np.concatenate(pieces, axis=1)), step_runs=runs)

@@ -5,7 +5,7 @@ past the negatives that score higher. The step then rises by its positives, and 
 negatives that tie with them. The staircases of several segments follow each other in one array.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -56,10 +56,16 @@ class Ranking:
     #: Each segment's stretch of `positives` and of `negatives`.
     positive_runs: Runs
     negative_runs: Runs
+    #: Each segment's steps, where some of them hold no positive.
+    step_runs: Runs | None = None
 
     @lazy
     def segments(self) -> Runs:
         """Each segment's steps."""
+        if self.step_runs is not None:
+            return self.step_runs
+        if len(self.positive_runs) == 1:
+            return _one_run(self.stairs.ends.size)
         lengths = self.stairs.ends.searchsorted(self.positive_runs.ends, "right")
         lengths[1:] -= lengths[:-1].copy()
         return Runs(lengths)
@@ -70,35 +76,55 @@ class Ranking:
         if weights is None:
             tp, fp, p, q = counted(self.stairs)
             totals = [own.lengths.astype(np.float64) for own in runs]
-            earlier: list[Array] = [own.starts for own in runs]
-        else:
-            ordered = weights.take(self.positives), weights.take(self.negatives)
-            running = [running_total(of_class) for of_class in ordered]
-            starts = np.concatenate(([0], ends))[:-1]
-            tp, fp = running[0].take(starts), running[1].take(above)
-            # Each step's weight is summed anew: a difference of running totals could round to zero.
-            p = np.add.reduceat(ordered[0], starts) if ends.size else np.empty(0)
-            q = running[1].take(through) - fp
-            earlier = [total.take(own.starts) for total, own in zip(running, runs, strict=True)]
-            totals = [own.sums(of_class) for own, of_class in zip(runs, ordered, strict=True)]
-        if len(self.segments) > 1:
-            tp, fp = tp - self.segments.spread(earlier[0]), fp - self.segments.spread(earlier[1])
-        return Steps(tp, fp, p, q, totals[0], totals[1], self.segments)
+            if len(self.segments) > 1:
+                tp, fp = (
+                    tp - self.segments.spread(runs[0].starts),
+                    fp - self.segments.spread(runs[1].starts),
+                )
+            return Steps(tp, fp, p, q, totals[0], totals[1], self.segments)
+        ordered = weights.take(self.positives), weights.take(self.negatives)
+        totals = [own.sums(of_class) for own, of_class in zip(runs, ordered, strict=True)]
+        starts = np.concatenate(([0], ends))[:-1]
+        tp, *later = self._before(
+            ordered[0], runs[0], totals[0], starts, *[ends][: bool(self.step_runs)]
+        )
+        fp, fp_through = self._before(ordered[1], runs[1], totals[1], above, through)
+        # Each step's weight is summed anew: a difference of running totals could round to zero.
+        p = later[0] - tp if later else np.add.reduceat(ordered[0], starts) if ends.size else tp
+        return Steps(tp, fp, p, fp_through - fp, totals[0], totals[1], self.segments)
 
-    def without_seams(self) -> "Ranking":
+    def _before(
+        self, weights: Floats, runs: Runs, totals: Floats, *places: Indices
+    ) -> list[Floats]:
+        """For each step, the weight of its segment's rows before some places in their order."""
+        if len(runs) == 1:
+            return list(map(running_total(weights).take, places))
+        # As shares, or a light class would drown in the rounding of the earlier segments' total.
+        running, spread = running_total(weights / runs.spread(totals)), self.segments.spread
+        earlier = spread(running.take(runs.starts))
+        return [(running.take(own) - earlier) * spread(totals) for own in places]
+
+    @lazy
+    def seamless(self) -> "Ranking":
         """Join the steps that no negative separates. The line that they draw stays the same."""
         ends, above, through = self.stairs
         keep = np.ones(ends.size + 1, bool)
         np.not_equal(above[:-1], through[1:], out=keep[1:-1])
         keep[self.segments.ends] = True
         kept = np.flatnonzero(keep[1:])
-        return replace(self, stairs=Staircase(*(column.take(kept) for column in self.stairs)))
+        stairs = Staircase(ends.take(kept), above.take(kept), through.take(kept))
+        return Ranking(
+            self.positives, self.negatives, stairs, self.positive_runs, self.negative_runs
+        )
 
     def to_positives(self, of_steps: Array) -> Array:
         """Give each step's value to its positives."""
         ends = self.stairs.ends
-        untied = ends.size == self.positives.size
-        return of_steps if untied else of_steps.repeat(np.diff(ends, prepend=0))
+        if ends.size == self.positives.size:
+            return of_steps
+        lengths = ends.copy()
+        lengths[1:] -= ends[:-1]
+        return of_steps.repeat(lengths)
 
     def to_negatives(self, before: Array, within: Array) -> Array:
         """Give values to the negatives before each step and after the last, and within each."""

@@ -72,3 +72,9 @@ def printable(text: str) -> str:
 
 #: Spaces and joiners that ordinary writing uses.
 _HARMLESS = "\u00a0\u202f\u3000\u200c\u200d"
+
+
+def with_span(estimate: float | None, lower: float | None, upper: float | None) -> str:
+    """To three decimals, as in "0.812 (0.750 to 0.861)"."""
+    text, limits = "undefined" if estimate is None else number(estimate, 3), span(lower, upper, 3)
+    return f"{text} ({limits})" if limits else text

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from rocwise._arrays import Array, Floats
+from rocwise._arrays import Array, Floats, Runs
 from rocwise._lazy import lazy
 from rocwise._resampling.jit import inline, kernel
 from rocwise._resampling.lanes import LANES, any_lane, convert, full, load, split, store
@@ -56,18 +56,21 @@ class Bootstrap:
         return self.n_units * LANES
 
     @lazy
-    def _tables(self) -> list[tuple[Array, Floats]]:
-        return [_poisson_tables(max(0.0, 1 - _SHORTFALL / math.sqrt(size))) for size in self.sizes]
+    def _strata(self) -> list[tuple[slice, Array, Floats, int]]:
+        """Each one's units, tables and stream."""
+        runs, streams = Runs(np.array(self.sizes)), self.streams or range(len(self.sizes))
+        means = (max(0.0, 1 - _SHORTFALL / math.sqrt(size)) for size in self.sizes)
+        each = zip(runs.slices, map(_poisson_tables, means), streams, strict=True)
+        return [(units, *tables, stream) for units, tables, stream in each]
 
     def tasks(self, blocks: range) -> range:
         return blocks
 
     def fill(self, counts: Array, block: int) -> None:
-        start, state, totals = 0, _new_state(), np.empty(LANES, np.uint32)
-        for stratum, size in enumerate(self.sizes):
-            key = _key(self.seed, block, self.streams[stratum] if self.streams else stratum)
-            _multinomial(counts[start : start + size], *self._tables[stratum], key, state, totals)
-            start += size
+        state, totals = _new_state(), np.empty(LANES, np.uint32)
+        for units, thresholds, remainder, stream in self._strata:
+            key = _key(self.seed, block, stream)
+            _multinomial(counts[units], thresholds, remainder, key, state, totals)
 
 
 @dataclass(frozen=True)

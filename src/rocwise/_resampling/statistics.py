@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocwise._arrays import Array, Floats, Indices
+from rocwise._lazy import lazy
 from rocwise._ranking.formulas import LOST
 from rocwise._ranking.ranking import Ranking
 from rocwise._resampling import sweep
@@ -22,11 +23,13 @@ def plan_walk(ranking: Ranking, units: Indices | None, weights: Floats | None) -
     rows[:m], rows[m:size] = ranking.positives, ranking.negatives
     (ends, above, through), segments = ranking.stairs, ranking.segments
     edges = np.empty((ends.size + len(segments) + 1, 3), np.uint32)
-    firsts = np.append(segments.starts, ends.size) + np.arange(len(segments) + 1)
-    edges[firsts[:-1], 0] = ranking.positive_runs.starts
-    edges[firsts[:-1], 1:] = ranking.negative_runs.starts[:, None] + m
-    edges[-1] = m, size, size
-    steps = slice(1, -1) if len(segments) == 1 else np.delete(np.arange(len(edges)), firsts)
+    steps: slice | Indices = slice(1, -1)
+    edges[0], edges[-1], firsts = (0, m, m), (m, size, size), np.array([0, len(edges) - 1])
+    if len(segments) > 1:
+        firsts = np.append(segments.starts, ends.size) + np.arange(len(segments) + 1)
+        edges[firsts[:-1], 0] = ranking.positive_runs.starts
+        edges[firsts[:-1], 1:] = ranking.negative_runs.starts[:, None] + m
+        steps = np.delete(np.arange(len(edges)), firsts)
     edges[steps, 0], edges[steps, 1], edges[steps, 2] = ends, above + m, through + m
     return Walk(
         rows if units is None else units.take(rows).astype(np.uint32),
@@ -44,7 +47,7 @@ class _OverWalks:
     def n_rows(self) -> int:
         return sum(walk.units.size for walk in self.walks)
 
-    @property
+    @lazy
     def _n_segments(self) -> int:
         return self.walks[0].firsts.size - 1
 
@@ -70,11 +73,18 @@ class AreaSums(_OverWalks):
     preparations: Sequence[Callable[[Floats, Floats, Floats], None]]
 
     def __call__(self, counts: Array) -> Floats:
-        wanted = sum(1 << term for term in set(self.terms) - {LOST})
         sums = aligned((len(self.walks), self._n_segments, sweep.NEGATIVES + 1, LANES))
         for walk, out in zip(self.walks, sums, strict=True):
-            sweep.sum_areas(counts, walk, wanted, self._given(counts, walk), out)
-        return sums.take([*self.terms, sweep.POSITIVES, sweep.NEGATIVES], axis=2)
+            sweep.sum_areas(counts, walk, self._wanted, self._given(counts, walk), out)
+        return sums.take(self._kept, axis=2)
+
+    @lazy
+    def _wanted(self) -> int:
+        return sum(1 << term for term in set(self.terms) - {LOST})
+
+    @lazy
+    def _kept(self) -> Indices:
+        return np.array([*self.terms, sweep.POSITIVES, sweep.NEGATIVES])
 
     def _given(self, counts: Array, walk: Walk) -> Floats:
         """What depends on each resample's class totals, which takes a pass of its own."""
@@ -101,19 +111,20 @@ class BestCorners(_OverWalks):
             for walk, (out,) in zip(self.walks, of_segment, strict=True):
                 part = sweep.segment(walk, number)
                 sweep.best_corner(counts, part, out[5:], self.ratio, self.topleft, out)
-        points[..., [sweep.CORNER_TP, sweep.CORNER_FP], :] = points[..., [sweep.TP, sweep.FP], :]
+        points[..., sweep.CORNER_TP : sweep.CORNER_FP + 1, :] = points[..., : sweep.FP + 1, :]
         return points
 
 
 @dataclass(frozen=True)
 class Crossings(_OverWalks):
-    """Where each walk over the same rows reaches the ascending false- or true-positive `levels`.
+    """Where each walk over the same rows has called the ascending `levels` positive.
 
     The shape is (segments, walks, levels, 7, resamples), which `corners` reads.
     """
 
     levels: Floats
-    of_fp: bool
+    #: Whether they are shares of the negatives, and whether of the positives.
+    of: tuple[bool, bool]
 
     def __call__(self, counts: Array) -> Floats:
         points = np.zeros((self._n_segments, len(self.walks), self.levels.size, 7, LANES))
@@ -121,10 +132,8 @@ class Crossings(_OverWalks):
         points[..., 5:, :] = totals[:, None, None]
         for number, of_segment in enumerate(points):
             for walk, out in zip(self.walks, of_segment, strict=True):
-                part, total = sweep.segment(walk, number), totals[number, int(self.of_fp)]
-                sweep.cross_levels(
-                    counts, part, total, levels, self.of_fp, np.zeros((8, LANES)), out
-                )
+                part, total = sweep.segment(walk, number), self.of[::-1] @ totals[number]
+                sweep.cross_levels(counts, part, total, levels, self.of, np.zeros((8, LANES)), out)
         return points
 
 

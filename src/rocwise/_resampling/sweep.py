@@ -198,15 +198,21 @@ def best_corner(
 
 @kernel
 def cross_levels(
-    counts: Array, walk: Walk, total: Floats, levels: Floats, of_fp: bool, work: Floats, out: Floats
+    counts: Array,
+    walk: Walk,
+    total: Floats,
+    levels: Floats,
+    of: tuple[bool, bool],
+    work: Floats,
+    out: Floats,
 ) -> None:
-    """Where the curve reaches each of the ascending false-positive, or true-positive, rates.
+    """Where the curve reaches ascending shares `of` the false positives, the true ones, or both.
 
     `out[level]` gets the interpolated point, and the best corner that meets the level: the last
     within a false-positive rate, or the first to reach a true-positive rate. `levels` ends with
     infinity, and `work` is eight rows of zeros.
     """
-    crossed, target, pending = 5, 6, 7
+    (of_fp, of_tp), (crossed, target, pending) = of, (5, 6, 7)
     store(work, target, load(total, 0, LANES) * levels[0])
     slack = 1 / SLACK if of_fp else SLACK
     tp, fp = full(0.0), full(0.0)
@@ -218,6 +224,8 @@ def cross_levels(
         else:  # The last level run takes in every level that is left.
             fp, p, q = full(2.0**1000), full(0.0), full(0.0)
         start, gain = (fp, q) if of_fp else (tp, p)
+        if of_fp and of_tp:
+            start, gain = start + tp, gain + p
         while any_lane((start + gain) * slack > load(work, target, LANES)):
             level = load(work, target, LANES)
             share = formulas.reached(start, gain, level)

@@ -1,7 +1,8 @@
 """All that was estimated of a study: each metric, overall and in each subgroup."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,14 +15,16 @@ from rocwise._inference.resamples import (
     Resampling,
     check_replicates_fit,
     check_stratified,
-    count_lost,
 )
 from rocwise._lazy import lazy
-from rocwise._messages import arg, listing
+from rocwise._messages import InputError, arg, listing
 from rocwise._metrics.roc import rough_areas
 from rocwise._options import Interval
 from rocwise._ranking.trace import Trace, join, trace
 from rocwise._study.study import Study
+
+#: The tables' first columns, with a value for each segment.
+Keys = dict[str, list[Any]]
 
 
 class Plan(NamedTuple):
@@ -36,8 +39,7 @@ class Plan(NamedTuple):
 class Breakdown(NamedTuple):
     """The whole study, or its subgroups, or its folds."""
 
-    #: The tables' first columns, with a value for each segment.
-    keys: dict[str, list[Any]]
+    keys: Keys
     #: For each metric.
     estimates: list[Estimates]
     #: None where the rows stayed in a Dask data frame.
@@ -61,6 +63,15 @@ class Analysis:
     def study(self) -> Study | None:
         return self.breakdowns[0].study
 
+    def rows(self, kind: str) -> Study:
+        """For a `kind` of picture that cannot do without them."""
+        if self.study is None:
+            raise InputError(
+                f"`kind` {kind!r} needs the rows, which stayed in the Dask data frame. Choose the "
+                f"`kind` 'roc' or, if the columns fit in memory, {arg.leave_dask}."
+            )
+        return self.study
+
     @property
     def grouped(self) -> bool:
         return len(self.breakdowns) > 1
@@ -78,7 +89,7 @@ class Analysis:
         """Each fold by itself."""
         if not (self.study and self.study.folds and self.study.by_fold):
             return None
-        return _breakdown({"fold": self.study.folds.levels}, self.study.by_fold, self.plan)
+        return break_down({"fold": self.study.folds.levels}, self.study.by_fold, self.plan)
 
     @lazy
     def traces(self) -> list[list[Trace]]:
@@ -89,7 +100,7 @@ class Analysis:
         return [
             [
                 join([trace(steps.part(run, segment), self.prevalence)])
-                for segment, run in enumerate(steps.segments.slices())
+                for segment, run in enumerate(steps.segments.slices)
             ]
             for steps in (ranking.steps(cells.weights) for ranking in cells.rankings)
         ]
@@ -101,15 +112,36 @@ class Analysis:
             return rough_areas(self.study)
         return np.array([np.diff(fpr) @ (tpr[1:] + tpr[:-1]) / 2 for ((fpr, tpr),) in self.traces])
 
+    def unpooled(self, derived_in: int) -> "Analysis":
+        """Without what it cannot say of metrics at a cut-off that one subgroup chose."""
+        reasons = "not pooled: one subgroup chose the cut-off", "chose the cut-off"
+        breakdowns: list[Breakdown] = []
+        for breakdown, place, reason in zip(self.breakdowns, (0, derived_in), reasons, strict=True):
+            estimates = [
+                found.withheld(place, reason, values=not breakdowns)
+                if found.metric.uses_cutoff
+                else found
+                for found in breakdown.estimates
+            ]
+            breakdowns.append(breakdown._replace(estimates=estimates))
+        return replace(self, breakdowns=breakdowns)
+
+    def _lost(self) -> list[str]:
+        counts: Counter[Metric] = Counter()
+        for found in (own for breakdown in self.breakdowns for own in breakdown.estimates):
+            if found.replicates is not None:
+                counts[found.metric] += found.n_lost
+        if not counts:
+            return []
+        metric, most = counts.most_common(1)[0]
+        if metric.sums_over == "steps":
+            return lost_resamples(most, self.grouped)
+        return lost_resamples(most, self.grouped, f" or left {metric.title} undefined")
+
     def cautions(self, interval: Interval) -> list[str]:
-        """What the reader must know before trusting the areas."""
-        lost = 0
-        for breakdown in self.breakdowns:
-            resampled = (found for found in breakdown.estimates if found.replicates is not None)
-            if (first := next(resampled, None)) and first.replicates is not None:
-                lost += count_lost(first.replicates[first.usable[:, 0], 0])
-        areas = self.roc_areas()
-        texts = lost_resamples(lost, self.grouped) + below_chance(areas, self.names)
+        """What the reader must know before trusting the numbers."""
+        areas = self.roc_areas().tolist()
+        texts = self._lost() + below_chance(areas, self.names)
         if perfect := [
             name for name, area in zip(self.names, areas, strict=True) if area > 1 - 1e-15
         ]:
@@ -127,14 +159,17 @@ def analyse(study: Study, plan: Plan) -> Analysis:
     if plan.resampled:
         check_replicates_fit(study, plan.resampling.boot_n)
     require_interval(study)
-    parts: list[tuple[dict[str, list[Any]], Study]] = [({}, study)]
-    if study.groups and study.by_group:
-        parts = [({"group": [None]}, study), ({"group": study.groups.levels}, study.by_group)]
-    breakdowns = [_breakdown(keys, part, plan) for keys, part in parts]
+    breakdowns = [break_down(keys, part, plan) for keys, part in parts_of(study)]
     return Analysis(without_client(plan), study.names, breakdowns)
 
 
-def _breakdown(keys: dict[str, list[Any]], study: Study, plan: Plan) -> Breakdown:
+def parts_of(study: Study) -> list[tuple[Keys, Study]]:
+    if study.groups and study.by_group:
+        return [({"group": [None]}, study), ({"group": study.groups.levels}, study.by_group)]
+    return [({}, study)]
+
+
+def break_down(keys: Keys, study: Study, plan: Plan) -> Breakdown:
     return Breakdown(keys, estimate(study, plan.metrics, plan.resampled, plan.resampling), study)
 
 
@@ -143,12 +178,16 @@ def without_client(plan: Plan) -> Plan:
     return plan._replace(resampling=plan.resampling._replace(client=None))
 
 
-def lost_resamples(lost: int, grouped: bool) -> list[str]:
+def lost_resamples(lost: int, grouped: bool, or_else: str = "") -> list[str]:
     where = " (subgroups' resamples included)" if grouped else ""
-    return [f"Dropped {lost:,} of the resamples{where}, which lacked a class."] if lost else []
+    return (
+        [f"Dropped {lost:,} of the resamples{where}, which lacked a class{or_else}."]
+        if lost
+        else []
+    )
 
 
-def below_chance(roc_areas: Floats, names: Sequence[str]) -> list[str]:
+def below_chance(roc_areas: Iterable[float], names: Sequence[str]) -> list[str]:
     poor = [name for name, area in zip(names, roc_areas, strict=True) if area < 0.5 - 1e-9]
     if not poor:
         return []

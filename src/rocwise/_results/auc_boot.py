@@ -54,7 +54,11 @@ class _Textbook(CohortResult):
 
         def columns(found: Estimates) -> Block:
             return {
-                **({} if found.replicates is None else {"mean": found.replicate_means}),
+                **(
+                    {}
+                    if found.replicates is None
+                    else {"mean": found.masked(found.replicate_means[..., 0])}
+                ),
                 **tables.interval_columns(found, interval, conf_level),
                 **tables.note_column(found, analysis.grouped),
             }

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from rocwise._arrays import Floats
-from rocwise._inference.bands import Band, affordable, pr_bands, roc_bands
+from rocwise._inference.bands import Band, affordable, curve_bands
 from rocwise._inference.estimation import require_interval
 from rocwise._inference.resamples import Resampling
 from rocwise._messages import InputError
@@ -24,7 +24,7 @@ from rocwise._study.study import Study
 
 SIGNS = "≥", "≤"
 #: Larger scores count as infinite, since an axis's arithmetic would overflow on them.
-_LARGEST = 1e150
+LARGEST = 1e150
 
 
 class Traced(NamedTuple):
@@ -32,7 +32,15 @@ class Traced(NamedTuple):
     #: The curve, or each fold's.
     traces: Sequence[Trace]
     #: On the ROC curve.
-    mark: Mark | None = None
+    marks: Sequence[Mark] = ()
+    #: Whether it is a yes/no test, of which only the mark is drawn.
+    is_point: bool = False
+
+
+def mark(rates: Any, crossed: bool) -> Mark:
+    """From the estimate and limits of the sensitivity, and those of the specificity."""
+    (y, low, high), (x, right, left) = rates[0], (1 - rate for rate in rates[1])
+    return Mark(x, y, ((left, right), (low, high)) if crossed else None)
 
 
 @dataclass(frozen=True)
@@ -57,12 +65,11 @@ class Curves:
         prevalence: float | None = None,
     ) -> "Curves":
         """Without a `prevalence`, each resample has its own."""
+        if all(model.is_point for model in self.models):
+            return self
         require_interval(study)
         used = affordable(study, resampling)
-        if self.kind == "roc":
-            found = roc_bands(study, used, conf_level, kind == "simultaneous")
-        else:
-            found = pr_bands(study, used, conf_level, prevalence)
+        found = curve_bands(self.kind, study, used, conf_level, prevalence, kind == "simultaneous")
         label = f"{level_text(conf_level)} {kind} band"
         origin = f"{used.boot_n:,} bootstrap resamples (seed {used.seed})"
         remarks = (f"Shading is each curve's {label}, from {origin}.", *self.remarks)
@@ -71,15 +78,18 @@ class Curves:
         return replace(self, bands=found, band_label=label, remarks=remarks)
 
     def _curve(self, model: int) -> Curve:
-        label, traces, mark = self.models[model]
+        label, traces, marks, is_point = self.models[model]
         paths: list[Path] = list(traces)
         if self.kind == "pr":
             paths = [precision_recall(trace, self.prevalence) for trace in traces]
-            if mark:
-                at_mark = precision(np.array(mark.x), np.array(mark.y), self.prevalence)
-                mark = Mark(mark.y, float(at_mark))
+            marks = [
+                Mark(y, float(precision(np.array(x), np.array(y), self.prevalence)))
+                for x, y, _ in marks
+            ]
+        if is_point:
+            return Curve(label, None, marks=marks)
         band = self.bands[model] if self.bands else None
-        return Curve(label, _mean(paths), paths if len(paths) > 1 else (), band, mark)
+        return Curve(label, _mean(paths), paths if len(paths) > 1 else (), band, marks)
 
     def picture(self) -> Picture:
         curves, ends = list(map(self._curve, range(len(self.models)))), np.array([0.0, 1.0])
@@ -127,17 +137,19 @@ def _mean(paths: Sequence[Path]) -> Path:
     return np.append(0, x), np.append(np.mean([path[1][0] for path in paths]), y)
 
 
-def by_threshold(score: Score, points: Points, cut: Cut | None = None) -> Picture:
+def by_threshold(score: Score, points: Points, cuts: Sequence[Cut] = ()) -> Picture:
     """One model's sensitivity and specificity against its threshold."""
     rates = np.array([points.tp / points.tp[-1], 1 - points.fp / points.fp[-1]])
     lower, caption = (
         score.lower_is_positive,
         f"Sensitivity and specificity of {score.name} at each threshold.",
     )
-    if cut and abs(cut.threshold) <= _LARGEST:
-        caption += " The dotted line is its cut-off."
-    else:
-        cut = None
+    if cuts := [cut for cut in cuts if abs(cut.threshold) <= LARGEST]:
+        caption += (
+            " The dotted lines are its cut-offs."
+            if cuts[1:]
+            else " The dotted line is its cut-off."
+        )
     if score.categories is None:
         x, rates = _steps(score.on_axis(points.scores), rates, lower)
     else:
@@ -145,12 +157,12 @@ def by_threshold(score: Score, points: Points, cut: Cut | None = None) -> Pictur
         x = np.arange(1.0, len(score.categories) + 1)
         rates = rates[:, points.at(x - 1)]
     condition = f"{short(score.name)} {SIGNS[lower]} threshold"
-    return ThresholdChart(condition, x, rates, score.categories, lower, cut).picture(caption)
+    return ThresholdChart(condition, x, rates, score.categories, lower, cuts).picture(caption)
 
 
 def _steps(scores: Floats, rates: Floats, lower: bool) -> tuple[Floats, Floats]:
     """Each rate holds from its score up to the next. Infinite scores count, but have no place."""
-    finite = np.flatnonzero(np.abs(scores) <= _LARGEST)
+    finite = np.flatnonzero(np.abs(scores) <= LARGEST)
     if not finite.size:  # Every finite threshold then makes the same table.
         between = np.count_nonzero(scores < 0 if lower else scores > 0)
         return np.array([-1.0, 1.0]), rates[:, [between, between]]

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rocwise._inference.estimates import Estimates
 from rocwise._inference.hypotheses import holm
+from rocwise._inference.metric import Metric
 from rocwise._lazy import lazy
-from rocwise._options import BandKind, Interval
+from rocwise._options import BandKind, CurveKind, Interval, PlotKind
 from rocwise._report.document import Document
 from rocwise._results import tables, wording
 from rocwise._results.analysis import Analysis
@@ -87,8 +88,8 @@ class Comparison(CohortResult):
             "baseline": found.baseline,
             "n_positive": found.sizes.classes.rows[:, 1:],
             "n_negative": found.sizes.classes.rows[:, :1],
-            "method": np.where(found.usable, found.method, np.array(None)),
-            "interval": np.where(found.usable, interval, np.array(None)),
+            "method": found.masked(found.method, None),
+            "interval": found.masked(interval, None),
         }
 
     def _tested(self, found: Estimates) -> Block:
@@ -98,7 +99,7 @@ class Comparison(CohortResult):
         return {
             **tested,
             "p_adjusted": holm(tested["p_value"]),
-            "method": np.where(done, found.method, np.array(None)),
+            "method": np.where(done, gaps.method or found.method, np.array(None)),
             "df": np.where(done & (gaps.df < np.inf), gaps.df, np.nan),
             **tables.margin_columns(found.metric, tested, gaps.p_values, self._contrasts.margin),
         }
@@ -110,6 +111,7 @@ class Comparison(CohortResult):
             "tests": self.tests,
             "folds": self.folds,
             "cutoffs": self.cutoffs.estimates if self.cutoffs else None,
+            "zones": self.cutoffs.zones if self.cutoffs else None,
         }
         return {name: frame.to_dicts() for name, frame in frames.items() if frame is not None}
 
@@ -161,9 +163,18 @@ class Comparison(CohortResult):
             sentences.append(wording.FOLD_CAVEAT)
         elif self._contrasts.pairs.a.size:
             student = self.differences["df"].null_count() < self.differences.height
+            ways = (
+                (
+                    metric,
+                    metric.differences_sentence()
+                    if self.interval == "score"
+                    else Metric.differences_sentence(metric),
+                )
+                for metric in analysis.plan.metrics
+            )
             sentences.append(
-                "Models were compared on the same observations, by the difference over its "
-                f"standard error{', with Student t limits' if student else ''}. "
+                f"Models were compared on the same observations, by {wording.for_each_metric(ways)}"
+                f"{', with Student t limits' if student else ''}. "
                 "P-values are two-sided, and Holm's adjustment applies within each metric."
             )
         if (margin := self._contrasts.margin) is not None:
@@ -174,7 +185,9 @@ class Comparison(CohortResult):
         for test, sentence in _TEST_SENTENCES.items():
             if kinds := dict.fromkeys(f"{r['method']} test" for r in done if r["test"] == test):
                 sentences.append(sentence.format(wording.joined(kinds)))
-        return " ".join(sentences + (self.cutoffs._how_found() if self.cutoffs else []))
+        return " ".join(
+            dict.fromkeys(sentences + (self.cutoffs._how_found() if self.cutoffs else []))
+        )
 
     def _gallery(self) -> "Gallery":
         from rocwise._results.pictures import Gallery
@@ -184,30 +197,50 @@ class Comparison(CohortResult):
     def _pictures(self) -> Iterator["Picture"]:
         return self._gallery().for_report(banded=True)
 
+    def curves(self, kind: CurveKind = "roc", *, thresholds: Any = None) -> "pl.DataFrame":
+        """The table behind a curve, for all rows: `model`, the two axes, `lower` and `upper`.
+
+        Parameters
+        ----------
+        kind
+            "roc" has `threshold`, `fpr` and `sensitivity`; "pr" has `threshold`, `recall` and
+            `precision`; "calibration" has `predicted` and `observed`; and "decision" has
+            `threshold` and `net_benefit`, also for "Treat all" and "Treat none".
+        thresholds
+            Of a decision curve. By default, 0.01 to 0.99 in steps of 0.01.
+        """
+        from rocwise._results.curve_tables import curve_table
+
+        return curve_table(self._analysis, kind, self.conf_level, thresholds)
+
     def plot(
         self,
-        kind: Literal["roc", "pr", "forest", "differences", "distribution", "thresholds"] = "roc",
+        kind: PlotKind = "roc",
         *,
         ax: "Axes | None" = None,
         metric: str | None = None,
         model: str | None = None,
         band: BandKind | None = "pointwise",
+        thresholds: Any = None,
     ) -> "Axes":
         """Draw one picture of the result, and return its axes.
 
         Parameters
         ----------
         kind
-            The ROC or precision-recall curves; a forest plot of the estimates and subgroups, or of
-            the differences; the bootstrap distribution; or sensitivity and specificity against
-            the threshold.
+            The "roc", "pr", "calibration" or "decision" curves; a "forest" plot of the estimates
+            and subgroups, or of the "differences"; the bootstrap "distribution"; the "scores" in
+            each class; or sensitivity and specificity against the "thresholds".
         ax
             Where to draw. By default, on a new figure.
         metric
             The metric of a forest plot or a distribution. By default, the first that has one.
         model
-            The model whose thresholds are drawn. By default, the first.
+            The model whose thresholds or scores are drawn. By default the first or, for scores
+            that are probabilities, all.
         band
             The confidence band around curves. "simultaneous" is for ROC curves.
+        thresholds
+            Of a decision curve.
         """
-        return self._gallery().picture(kind, metric, band, model).show(ax)
+        return self._gallery().picture(kind, metric, band, model, thresholds).show(ax)

@@ -17,59 +17,58 @@ from rocwise._results.cutoffs import Cutoffs
 FEW_MODELS = 6
 
 
-def _choose_models(names: list[str], model: str | None) -> list[int]:
+def choose_models(names: list[str], model: str | None) -> list[int]:
     if model is not None and str(model) not in names:
         raise InputError(f"`model` is {model!r}. Choose from {listing(names)}.")
     return [number for number, name in enumerate(names) if model is None or name == str(model)]
 
 
 def condition(result: Cutoffs, model: int) -> str:
-    return short(result._cuts[model].condition(charts.SIGNS), 28)
+    return short(", ".join(cut.condition(charts.SIGNS) for cut in result._cuts_of(model)), 28)
 
 
-def mark(result: Cutoffs, model: int, crossed: bool = False) -> Mark:
-    sensitivity, specificity = (result._cuts[model].rows[n] for n in ("sensitivity", "specificity"))
-    of_fpr = 1 - specificity["upper"], 1 - specificity["lower"]
-    limits = (of_fpr, (sensitivity["lower"], sensitivity["upper"])) if crossed else None
-    return Mark(1 - specificity["estimate"], sensitivity["estimate"], limits)
+def marks(result: Cutoffs, model: int, crossed: bool = False) -> list[Mark]:
+    rates = (
+        [cut.rows[n] for n in ("sensitivity", "specificity")] for cut in result._cuts_of(model)
+    )
+    columns = "estimate", "lower", "upper"
+    return [
+        charts.mark([[row[name] for name in columns] for row in rows], crossed) for rows in rates
+    ]
 
 
 def mark_remark(result: Cutoffs) -> str:
-    return f"Markers are the cut-offs, {result._rule.description}."
+    where = " The curves are that subgroup's." if result._derived else ""
+    return f"Markers are the cut-offs, {result._description}.{where}"
 
 
 def on_roc(result: Cutoffs, model: str | None) -> Picture:
     analysis, level, curves = result._analysis, level_text(result.conf_level), []
-    for number in _choose_models(analysis.names, model):
-        place = mark(result, number, crossed=True)
+    for number in choose_models(analysis.names, model):
+        first, *others = places = marks(result, number, crossed=True)
         label = f"{short(analysis.names[number])} {condition(result, number)}"
-        label += f": {place.y:.3f}, {1 - place.x:.3f}"
-        curves.append(charts.Traced(label, analysis.traces[number], place))
+        label += "" if others else f": {first.y:.3f}, {1 - first.x:.3f}"
+        curves.append(charts.Traced(label, analysis.traces[number], places))
     heading = f"Cut-off: sensitivity, specificity (cross: {level} CI)"
     remarks = mark_remark(result), f"Crosses are their {level} confidence intervals."
     return charts.Curves("roc", curves, analysis.prevalence, heading, remarks=remarks).picture()
 
 
 def by_threshold(analysis: Analysis, model: str | None, cutoffs: Cutoffs | None) -> Picture:
-    study, number = analysis.study, _choose_models(analysis.names, model)[0]
-    if study is None:
-        raise InputError(
-            "`kind` 'thresholds' needs the rows, which stayed in the Dask data frame. Draw the "
-            f"`kind` 'roc' or, if the columns fit in memory, {arg.leave_dask}."
-        )
+    study, number = analysis.rows("thresholds"), choose_models(analysis.names, model)[0]
     if study.folds:
         raise InputError(
             f"`kind` 'thresholds' cannot go with {arg.fold}, since each fold's scores have their "
             "own scale. Draw the `kind` 'roc', or use a held-out set."
         )
-    score, ranking, cut = study.scores[number], study.rankings[number], None
-    if cutoffs:
-        row = cutoffs._cuts[number].rows["threshold"]
+    score, ranking, cuts = study.scores[number], study.rankings[number], []
+    for cut in cutoffs._cuts_of(number) if cutoffs else ():
+        row, level = cut.rows["threshold"], level_text(cutoffs.conf_level)  # type: ignore[union-attr]
         limits = None if row["lower"] is None else (row["lower"], row["upper"])
-        label, level = f"Cut-off {condition(cutoffs, number)}", level_text(cutoffs.conf_level)
-        cut = thresholds.Cut(label, row["estimate"], limits, f"Its {level} CI")
+        label = f"Cut-off {short(cut.condition(charts.SIGNS), 28)}"
+        cuts.append(thresholds.Cut(label, row["estimate"], limits, f"Its {level} CI"))
     points = points_of(ranking, score.values, score.lower_is_positive)
-    return charts.by_threshold(score, points.weighted(ranking, study.weights), cut)
+    return charts.by_threshold(score, points.weighted(ranking, study.weights), cuts)
 
 
 def each_by_threshold(result: Cutoffs) -> Iterator[Picture]:

@@ -13,9 +13,9 @@ from rocwise._arrays import Floats, quietly
 from rocwise._inference.distributions import percentile_limits
 from rocwise._inference.estimates import Estimates
 from rocwise._inference.proportions import proportion_limits
-from rocwise._inference.resamples import Resampling, bootstrap
+from rocwise._inference.resamples import Resampling, bootstrap, count_lost
 from rocwise._metrics.confusion import Measure, rates_of, sums_of
-from rocwise._metrics.cutoff_rules import Chosen, Required, Rule
+from rocwise._metrics.cutoff_rules import Chosen, Cutoff, Required, Rule
 from rocwise._metrics.means import Sums
 from rocwise._metrics.measures import (
     NegativeRatio,
@@ -44,26 +44,31 @@ _CORRECTED = Sensitivity, Specificity, YoudenJ
 class Cuts:
     """The cut-offs of some segments."""
 
+    rule: Cutoff
+    breakdown: Breakdown
     sheet: Sheet
     #: For each model and segment.
     thresholds: list[list[Threshold]]
-    #: Whether each segment's resamples lacked a class, as NaN: (segments, resamples).
-    resamples: Floats | None = None
+    #: The resamples that lacked a class.
+    n_lost: int
 
 
 @quietly
-def tabulate(breakdown: Breakdown, rule: Rule, conf_level: float, resampling: Resampling) -> Cuts:
+def tabulate(
+    breakdown: Breakdown, key: Any, rule: Cutoff, conf_level: float, resampling: Resampling
+) -> Cuts:
+    """`key` names the cut-off, if it is one of several."""
     keys, estimates, study = breakdown
     assert study is not None
     thresholds = [rule.thresholds(study, model) for model in range(len(study.scores))]
     lines = {"threshold": _threshold_line(thresholds), **_count_lines(study, rule, estimates[0])}
     for found in estimates:
         lower, upper = found.limits("score", conf_level)
-        method = np.where(found.usable, found.metric.interval(found), np.array(None))
+        method = found.masked(found.metric.interval(found), None)
         lines[found.metric.name] = _line(found.values, lower, upper, method) | {
             "note": column(found.shortfalls)
         }
-    keep = resamples = None
+    keep, n_lost = None, 0
     if isinstance(rule, Chosen):
         usable, notes = estimates[-1].usable[:, :1], column(estimates[-1].shortfalls)
         corners = rule.resampled(study, bootstrap(study, resampling))
@@ -79,14 +84,17 @@ def tabulate(breakdown: Breakdown, rule: Rule, conf_level: float, resampling: Re
         }
         lines["threshold"] = first | {"note": notes}
         keep = usable[..., None] | (np.arange(len(lines)) == 0)
-        resamples = corners.tpr[usable[:, 0], 0]
+        n_lost = count_lost(np.isnan(corners.tpr[usable[:, 0], 0]))
     start = {"model": np.array(study.names, object)}
     columns = ["estimate", "lower", "upper", "method", "category", *(["note"] if keys else [])]
     blocks = [
         {**start, "measure": measure, **{name: line.get(name) for name in columns}}
         for measure, line in lines.items()
     ]
-    return Cuts(Sheet(keys, estimates[0].values.shape, blocks, keep), thresholds, resamples)
+    if key is not None:
+        keys = {"cutoff": [key] * len(study.counts), **keys}
+    sheet = Sheet(keys, estimates[0].values.shape, blocks, keep)
+    return Cuts(rule, breakdown, sheet, thresholds, n_lost)
 
 
 def _line(*cells: object) -> Line:
@@ -99,12 +107,16 @@ def _threshold_line(thresholds: list[list[Threshold]]) -> Line:
     return {"estimate": np.array(numbers).T, "category": np.array(names, object).T}
 
 
+def counts_called(study: Study, rule: Rule, found: Estimates) -> Floats:
+    """The negative and the positive rows, without their weights: (2, segments, models)."""
+    if study.weights is None:
+        return found.details[:2]
+    models = range(len(study.scores))
+    return np.stack([study.by_class(rule.called(study, model)) for model in models], axis=-1)
+
+
 def _count_lines(study: Study, rule: Rule, found: Estimates) -> dict[str, Line]:
-    """Rows, without their weights."""
-    fp, tp = found.details[:2]
-    if study.weights is not None:
-        models = range(len(study.scores))
-        fp, tp = np.stack([study.by_class(rule.called(study, model)) for model in models], axis=-1)
+    fp, tp = counts_called(study, rule, found)
     negatives, positives = study.counts.T[..., None]
     counts = {"tp": tp, "fp": fp, "fn": positives - tp, "tn": negatives - fp}
     return {name: _line(count) for name, count in counts.items()}
@@ -141,7 +153,7 @@ def _allow_for_choice(
         assert isinstance(measure, Measure)
         lower, upper = found.bounded(measure.limits_at(corrected, found, conf_level))
         line["lower"], line["upper"] = np.fmin(line["lower"], lower), np.fmax(line["upper"], upper)
-        line["method"] = np.char.add(measure.interval(found), ", widened")
+        line["method"] = np.array(measure.interval(found), object) + ", widened"
     for kind in _CORRECTED:
         value = kind(rule=rule).of(corrected)
         lines[f"{kind.name}_corrected"] = lines[kind.name] | {"estimate": value}

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import TYPE_CHECKING, Literal
 
+from rocwise._inference.metric import Metric
 from rocwise._lazy import lazy
-from rocwise._metrics.cutoff_rules import Rule
 from rocwise._options import check_choice
-from rocwise._report.document import Document, Table, count_text, level_text, number, span, table
-from rocwise._results import wording
+from rocwise._report.document import Document, Table, count_text, level_text, table, with_span
+from rocwise._results import wording, zones
 from rocwise._results.analysis import Analysis
 from rocwise._results.base import CohortResult, Row
 from rocwise._results.cutoff_table import Cuts
@@ -57,15 +58,22 @@ class Cutoffs(CohortResult):
     #: None for a fixed threshold.
     seed: int | None
     boot_n: int | None
-    _rule: Rule
+    #: Of the first cut-off.
     _analysis: Analysis
-    #: For each of the analysis' breakdowns.
-    _found: list[Cuts]
+    #: For each cut-off, and each of the analysis' breakdowns.
+    _found: list[list[Cuts]]
+    #: Whether the first breakdown is one subgroup, which chose the others' cut-offs.
+    _derived: bool
+
+    @property
+    def _description(self) -> str:
+        """Completes "Cut-offs were ..."."""
+        return "; and ".join(dict.fromkeys(cuts[-1].rule.description for cuts in self._found))
 
     @lazy
     def estimates(self) -> "pl.DataFrame":
         """model, measure, estimate, lower, upper, method; `category` names an ordered cut-off."""
-        found = frame([cuts.sheet for cuts in self._found], metrics_inside=True)
+        found = frame([cuts.sheet for own in self._found for cuts in own], metrics_inside=True)
         study = self._analysis.study
         assert study is not None
         if found["category"].null_count() == found.height and not any(
@@ -75,11 +83,23 @@ class Cutoffs(CohortResult):
         return found
 
     @lazy
+    def zones(self) -> "pl.DataFrame | None":
+        """With several cut-offs, each range between them: its rows, likelihood ratio and risk."""
+        if len(self._found) < 2:
+            return None
+        return zones.zones_frame(self._found, self._analysis.plan, self.conf_level)
+
+    def _cuts_of(self, model: int) -> list[Cut]:
+        """In the first segment."""
+        return self._cuts[model :: len(self._cuts) // len(self._found)]
+
+    @lazy
     def _cuts(self) -> list[Cut]:
-        """For each segment and model, the whole study's first."""
-        thresholds = (
-            t for cuts in self._found for ts in zip(*cuts.thresholds, strict=True) for t in ts
+        """For each cut-off, segment and model."""
+        by_segment = (
+            ts for own in self._found for cuts in own for ts in zip(*cuts.thresholds, strict=True)
         )
+        thresholds = chain.from_iterable(by_segment)
         cuts = []
         for row in self.estimates.to_dicts():
             if row["measure"] == "threshold":
@@ -90,17 +110,18 @@ class Cutoffs(CohortResult):
         return cuts
 
     def _tables(self) -> Mapping[str, list[Row]]:
-        return {"estimates": self.estimates.to_dicts()}
+        frames = {"estimates": self.estimates, "zones": self.zones}
+        return {name: frame.to_dicts() for name, frame in frames.items() if frame is not None}
 
     def _facts(self) -> Row:
         settings = "conf_level", "method", "prevalence", "seed", "boot_n"
         facts = {name: getattr(self, name) for name in settings}
-        return {**super()._facts(), **facts, "rule": self._rule.description, "notes": self._notes()}
+        return {**super()._facts(), **facts, "rule": self._description, "notes": self._notes()}
 
     def _shown(self) -> list[Table]:
         counts = [
             {
-                "Group": group_text(cut.rows["threshold"]),
+                **_keys(cut.rows["threshold"]),
                 "Model": cut.rows["threshold"]["model"],
                 "Positive if": cut.condition(),
                 **{
@@ -111,11 +132,12 @@ class Cutoffs(CohortResult):
             }
             for cut in self._cuts
         ]
-        caption = f"Cut-offs, {self._rule.description}, with their 2x2 tables"
+        caption = f"Cut-offs, {self._description}, with their 2x2 tables"
         firsts = range(0, len(self._analysis.names), _MODELS_ACROSS)
         return [
-            table(caption, counts, ["Group", "Model", "Positive if"]),
+            table(caption, counts, ["Cut-off", "Group", "Model", "Positive if"]),
             *(self._accuracy(slice(first, first + _MODELS_ACROSS)) for first in firsts),
+            *([] if self.zones is None else [zones.shown(self.zones.to_dicts(), self.conf_level)]),
         ]
 
     def _titles(self) -> dict[str, str]:
@@ -128,7 +150,7 @@ class Cutoffs(CohortResult):
 
     def _accuracy(self, models: slice) -> Table:
         """A row for each measure, and a column for each of a few models."""
-        names, grouped, rows = self._analysis.names, self._analysis.grouped, []
+        names, rows = self._analysis.names, []
         titles = self._titles()
         for start in range(0, len(self._cuts), len(names)):
             cuts = self._cuts[start : start + len(names)][models]
@@ -136,24 +158,26 @@ class Cutoffs(CohortResult):
                 lines = [cut.rows[measure] for cut in cuts if measure in cut.rows]
                 if any(line["estimate"] is not None for line in lines):
                     kinds = dict.fromkeys(line["method"] for line in lines if line["method"])
-                    head = [group_text(lines[0]), title] if grouped else [title]
+                    head = [*_keys(lines[0]).values(), title]
                     cells = (
                         map(_threshold_cell, cuts) if measure == "threshold" else map(_cell, lines)
                     )
                     rows.append([*head, *cells, " or ".join(kinds)])
-        head = ["Group", "Measure"] if grouped else ["Measure"]
+        head = [*_keys(self._cuts[0].rows["threshold"]), "Measure"]
         numeric = [False] * len(head) + [True] * len(names[models]) + [False]
         caption = f"Accuracy at the cut-offs ({level_text(self.conf_level)} CI)"
         return Table(caption, [*head, *names[models], "Interval"], rows, numeric)
 
     def _notes(self) -> list[str]:
-        notes = wording.metric_facts(self._analysis.plan.metrics)
+        notes = [fact for metric in self._analysis.plan.metrics for fact in Metric.facts(metric)]
         if self.boot_n:
             notes.append(
                 "A cut-off that is chosen from the data looks better on them than it will in use. "
                 "The corrected measures take off the bootstrap's estimate of that optimism, and "
                 "the limits are widened for it."
             )
+            if self.zones is not None:
+                notes.append("The zones' limits take the cut-offs as given.")
         if any(name.endswith("_interpolated") for name in self._cuts[0].rows):
             notes.append(
                 "The interpolated measure is the curve's at exactly the requirement, as in pROC. "
@@ -169,9 +193,13 @@ class Cutoffs(CohortResult):
 
     def _how_found(self) -> list[str]:
         analysis = self._analysis
-        within = ", within each subgroup too" if analysis.grouped and self.boot_n else ""
+        within = (
+            ", within each subgroup too"
+            if analysis.grouped and self.boot_n and not self._derived
+            else ""
+        )
         sentences = [
-            f"Cut-offs were {self._rule.description}{within}.",
+            f"Cut-offs were {self._description}{within}.",
             wording.of_intervals(analysis.overall, "score", self.conf_level),
         ]
         if self.boot_n:
@@ -221,10 +249,17 @@ class Cutoffs(CohortResult):
         return cutoff_pictures.by_threshold(self._analysis, model, self).show(ax)
 
 
+def _keys(row: Row) -> dict[str, str]:
+    """The cells that say which cut-off and subgroup a row is of, if there are several."""
+    texts = {
+        "cutoff": ("Cut-off", str(row.get("cutoff")).removesuffix(".0")),
+        "group": ("Group", group_text(row)),
+    }
+    return dict(cell for key, cell in texts.items() if key in row)
+
+
 def _cell(row: Row) -> str:
-    limits = span(row["lower"], row["upper"], 3)
-    estimate = "undefined" if row["estimate"] is None else number(row["estimate"], 3)
-    return f"{estimate} ({limits})" if limits else estimate
+    return with_span(row["estimate"], row["lower"], row["upper"])
 
 
 def _threshold_cell(cut: Cut) -> str:

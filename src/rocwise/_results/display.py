@@ -108,6 +108,6 @@ class Display:
 def _verdict(row: Row) -> str:
     if row.get("non_inferior") is None:
         return ""
-    if row["superior"]:
-        return "superior"
+    if row["superior"] or row["inferior"]:
+        return "superior" if row["superior"] else "inferior"
     return "non-inferior" if row["non_inferior"] else "not shown non-inferior"

@@ -24,13 +24,14 @@ _TEXT = [
     "test",
     "category",
     "note",
+    "zone",
 ]
 _TYPES = {
     **dict.fromkeys(_TEXT, "String"),
     **dict.fromkeys(["n_positive", "n_negative", "boot_id"], "Int64"),
-    **dict.fromkeys(["non_inferior", "superior"], "Boolean"),
+    **dict.fromkeys(["non_inferior", "superior", "inferior"], "Boolean"),
     # These have the type of the user's own column.
-    **dict.fromkeys(["group", "fold"], ""),
+    **dict.fromkeys(["group", "fold", "cutoff"], ""),
 }
 
 
@@ -56,7 +57,9 @@ def frame(sheets: Sequence[Sheet], *, metrics_inside: bool) -> "pl.DataFrame":
     first = sheets[0]
     names = dict.fromkeys([*first.keys, *(name for block in first.blocks for name in block)])
     parts = [[_flat(sheet, name, metrics_inside) for sheet in sheets] for name in names]
-    return frame_of(dict(zip(names, map(np.concatenate, parts), strict=True)))
+    return frame_of(
+        {n: np.concatenate(p) if p[1:] else p[0] for n, p in zip(names, parts, strict=True)}
+    )
 
 
 def _flat(sheet: Sheet, name: str, metrics_inside: bool) -> Array:

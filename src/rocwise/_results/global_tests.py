@@ -47,8 +47,10 @@ def equality_tests(analysis: Analysis, interval: Interval) -> list[Row]:
 def _groups_equal(found: Estimates, grouped: Study, analysis: Analysis) -> Iterator[Verdict]:
     n_clusters = hypotheses.linking_clusters(grouped)
     reason = None
-    if found.metric.follows_prevalence:
+    if not found.metric.compares_groups:
         reason = "needs a common prevalence"
+    elif n_clusters and not found.metric.has_influence:
+        reason = "clusters span subgroups, and the metric has no influence values"
     elif n_clusters and len(grouped.counts) > _MOST_LINKED_GROUPS:
         reason = f"over {_MOST_LINKED_GROUPS:,} subgroups share clusters"
     if reason:

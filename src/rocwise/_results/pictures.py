@@ -1,6 +1,7 @@
 """The pictures of an analysis."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import cycle
 from typing import Any, Literal
@@ -8,21 +9,24 @@ from typing import Any, Literal
 import numpy as np
 
 from rocwise._inference.estimates import Estimates
+from rocwise._inference.estimation import estimate
 from rocwise._inference.metric import Metric
 from rocwise._messages import InputError, arg, listing
-from rocwise._options import BandKind, Interval, check_choice
+from rocwise._metrics.cutoff_rules import Fixed
+from rocwise._metrics.measures import Sensitivity, Specificity
+from rocwise._options import BandKind, Interval, PlotKind, check_choice
 from rocwise._report.document import level_text
 from rocwise._report.plots.canvas import Picture
+from rocwise._report.plots.curves import Mark
 from rocwise._report.plots.forest import Entry, Forest, Guides
 from rocwise._report.plots.lettering import short, with_limits
-from rocwise._results import cutoff_pictures
+from rocwise._results import charts, cutoff_pictures, risk_pictures
 from rocwise._results.analysis import Analysis
 from rocwise._results.base import Row
 from rocwise._results.charts import Curves, Traced, check_band
+from rocwise._results.curve_tables import check_thresholds_apply
 from rocwise._results.cutoffs import Cutoffs
 from rocwise._results.display import interval_title
-
-Kind = Literal["roc", "pr", "forest", "differences", "distribution", "thresholds"]
 
 
 @dataclass(frozen=True)
@@ -38,10 +42,19 @@ class Gallery:
     def for_report(self, banded: bool) -> Iterator[Picture]:
         metrics = self.analysis.plan.metrics
         few = len(self.analysis.names) <= cutoff_pictures.FEW_MODELS
-        kind: Literal["roc", "pr"]
-        for kind in ("roc", "pr"):
-            if shown := self._suited(kind):
-                yield self.curves(kind, shown, "pointwise" if banded and few else None)
+        band: BandKind | None = "pointwise" if banded and few else None
+        kinds = {metric.curve for metric in metrics}
+        if "calibration" in kinds:  # The essentials of a validation (Van Calster et al. 2025).
+            kinds |= {"decision", "scores"} if few else {"decision"}
+        drawn = False
+        for kind in ("roc", "pr", "calibration", "decision", "scores"):
+            # The rows may be elsewhere, or too few for a calibration curve.
+            with suppress(InputError):
+                if kind in kinds:
+                    yield self.picture(kind, None, band)
+                    drawn = True
+        if not drawn:
+            yield self.picture("roc", None, band)
         if self.cutoffs:
             yield from cutoff_pictures.each_by_threshold(self.cutoffs)
         if self.analysis.grouped or not few:
@@ -50,17 +63,31 @@ class Gallery:
             yield from map(self.differences, metrics)
 
     def picture(
-        self, kind: Any, metric: str | None, band: BandKind | None, model: str | None = None
+        self,
+        kind: Any,
+        metric: str | None,
+        band: BandKind | None,
+        model: str | None = None,
+        thresholds: Any = None,
     ) -> Picture:
-        check_choice("kind", kind, Kind)
-        if model is not None and kind != "thresholds":
-            raise InputError("`model` is for the `kind` 'thresholds'. Leave it out.")
+        check_choice("kind", kind, PlotKind)
+        if model is not None and kind not in ("thresholds", "scores"):
+            raise InputError("`model` is for the `kind` 'thresholds' or 'scores'. Leave it out.")
         check_band(band, kind)
-        metrics = self._choose(kind, metric)
+        check_thresholds_apply(kind, thresholds)
+        metrics, analysis = self._choose(kind, metric), self.analysis
         if kind in ("roc", "pr"):
             return self.curves(kind, metrics, band)
+        if kind == "calibration":
+            return risk_pictures.calibration(
+                analysis, *self._legend(metrics[:2]), self.conf_level, bool(band)
+            )
+        if kind == "decision":
+            return risk_pictures.decision(analysis, self.conf_level, bool(band), thresholds)
+        if kind == "scores":
+            return risk_pictures.scores(analysis, model, self._marked)
         if kind == "thresholds":
-            return cutoff_pictures.by_threshold(self.analysis, model, self.cutoffs)
+            return cutoff_pictures.by_threshold(analysis, model, self._marked)
         if not metrics:
             raise InputError(
                 "There is no bootstrap distribution, since nothing was resampled. Use `compare` "
@@ -101,31 +128,75 @@ class Gallery:
         named = " or ".join(dict.fromkeys(interval_title(kind) for kind in kinds if kind))
         return f"{level_text(self.conf_level)} {named} CI"
 
+    @property
+    def _marked(self) -> Cutoffs | None:
+        """The cut-offs, if they belong on the curves of all rows."""
+        return None if self.cutoffs and self.cutoffs._derived else self.cutoffs
+
+    def _legend(
+        self, metrics: Sequence[Metric], cutoffs: Cutoffs | None = None
+    ) -> tuple[list[str], str]:
+        """Each model's label, and the heading that says what its numbers are."""
+        columns, labels = (
+            [self._rows("estimates", metric, subgroups=False) for metric in metrics],
+            [],
+        )
+        for model, name in enumerate(self.analysis.names):
+            numbers = "; ".join(with_limits(*_numbers(rows[model], "estimate")) for rows in columns)
+            label = short(name) + (
+                f" {cutoff_pictures.condition(cutoffs, model)}" if cutoffs else ""
+            )
+            labels.append(f"{label}: {numbers}" if numbers else label)
+        titles = "; ".join(metric.title for metric in metrics)
+        heading = f"{titles} ({self._limits_title(metrics)})" if metrics else ""
+        if cutoffs:
+            heading = f"Model and cut-off: {heading}" if heading else "Model and cut-off"
+        return labels, heading
+
+    def _points(self) -> dict[int, Mark]:
+        """Of the models that are yes/no tests."""
+        study = self.analysis.study
+        if study is None or study.folds or all(score.yes is None for score in study.scores):
+            return {}
+        rule = Fixed(
+            {score.name: np.inf if score.yes is None else score.yes for score in study.scores}
+        )
+        found = estimate(
+            study,
+            [Sensitivity(rule=rule), Specificity(rule=rule)],
+            (),
+            self.analysis.plan.resampling,
+        )
+        rates = np.array([[own.values, *own.limits("score", self.conf_level)] for own in found])[
+            :, :, 0
+        ]
+        return {
+            model: charts.mark(rates[..., model], crossed=True)
+            for model, score in enumerate(study.scores)
+            if score.yes is not None
+        }
+
     def curves(
         self, kind: Literal["roc", "pr"], metrics: Sequence[Metric], band: BandKind | None
     ) -> Picture:
-        analysis, cutoffs = self.analysis, self.cutoffs
+        analysis, cutoffs, points = self.analysis, self._marked, self._points()
         study = None if analysis.folded else analysis.study
         if band == "simultaneous" and study is None:
             raise InputError(
                 f"`band` needs one curve for each model and its rows, so it cannot go with "
                 f"{arg.fold} or a Dask data frame. Leave it out, or compare one test set in memory."
             )
-        columns = [self._rows("estimates", metric, subgroups=False) for metric in metrics]
-        models = []
-        for model, (name, traces) in enumerate(zip(analysis.names, analysis.traces, strict=True)):
-            numbers = "; ".join(with_limits(*_numbers(rows[model], "estimate")) for rows in columns)
-            label, mark = short(name), None
-            if cutoffs:
-                label += f" {cutoff_pictures.condition(cutoffs, model)}"
-                mark = cutoff_pictures.mark(cutoffs, model)
-            models.append(Traced(f"{label}: {numbers}" if numbers else label, traces, mark))
-        titles = "; ".join(metric.title for metric in metrics)
-        heading = f"{titles} ({self._limits_title(metrics)})" if metrics else ""
-        remarks: tuple[str, ...] = ()
-        if cutoffs:
-            heading = f"Model and cut-off: {heading}" if heading else "Model and cut-off"
-            remarks = (cutoff_pictures.mark_remark(cutoffs),)
+        labels, heading = self._legend(metrics, cutoffs)
+        models = [
+            Traced(label, traces, [points[model]], is_point=True)
+            if model in points
+            else Traced(label, traces, cutoff_pictures.marks(cutoffs, model) if cutoffs else ())
+            for model, (label, traces) in enumerate(zip(labels, analysis.traces, strict=True))
+        ]
+        remarks: tuple[str, ...] = (cutoff_pictures.mark_remark(cutoffs),) if cutoffs else ()
+        if points:
+            crosses = f", with crosses for their {level_text(self.conf_level)} limits"
+            remarks += (f"Yes/no tests are points{crosses if kind == 'roc' else ''}.",)
         region = next((metric.region for metric in metrics if metric.region), None)
         curves = Curves(kind, models, analysis.prevalence, heading, region, remarks)
         if band and study:

@@ -66,10 +66,10 @@ def _check_margin(given: Any, metrics: Sequence[Metric]) -> float:
                 f"{arg.margin} needs a metric for which higher or lower is better, and "
                 f"{metric.name!r} has no such direction. Leave one of them out."
             )
-        if margin >= (span := metric.bounds[1] - metric.bounds[0]) - 1e-12:
+        if margin >= metric.span - 1e-12:
             raise InputError(
                 f"{arg.margin} is {margin:g}, and {metric.name!r} cannot differ by more than "
-                f"{span:g}, so any model would pass. Pass the loss that you can accept."
+                f"{metric.span:g}, so any model would pass. Pass the loss that you can accept."
             )
     return margin
 
@@ -135,9 +135,10 @@ def margin_columns(metric: Metric, tested: Block, test: Test, margin: float | No
         return {}
     higher, untested = metric.better == "higher", np.isnan(tested["p_value"])
     least_gain, sign = (tested["lower"], 1) if higher else (-tested["upper"], -1)
+    most_gain = tested["upper"] if higher else -tested["lower"]
     columns = {"margin": np.where(untested, np.nan, margin)}
     for verdict, gain in ("non_inferior", -margin), ("superior", margin):
         p_values = test("greater" if higher else "less", sign * gain)
         columns[f"p_{verdict}"] = np.where(untested, np.nan, p_values)
         columns[verdict] = np.where(untested, np.array(None), least_gain > gain)
-    return columns
+    return columns | {"inferior": np.where(untested, np.array(None), most_gain < -margin)}

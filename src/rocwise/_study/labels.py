@@ -128,7 +128,7 @@ def choose_classes(
     return Classes(positive, tuple(label for label in labels if label != positive))
 
 
-def find_label(argument: str, wanted: Any, labels: Sequence[Any]) -> Any:
+def find_label(argument: str, wanted: Any, labels: Sequence[Any], kind: str = "label") -> Any:
     """The label that the user means: "1" finds 1.0, and "poor" finds "Poor"."""
     if np.ndim(wanted) == 0:
         if wanted in labels:
@@ -138,7 +138,7 @@ def find_label(argument: str, wanted: Any, labels: Sequence[Any]) -> Any:
             if len(found) == 1:
                 return found[0]
     raise InputError(
-        f"{arg(argument)} names {wanted!r}, which is not a label. Choose from {listing(labels)}."
+        f"{arg(argument)} names {wanted!r}, which is not a {kind}. Choose from {listing(labels)}."
     )
 
 

@@ -19,6 +19,7 @@ from rocwise._study.labels import loosely
 
 #: A threshold is shown with more significant digits than this only if it needs them.
 _SHOWN_DIGITS = 5
+_FIRST_FEW = 16
 
 
 class Threshold(NamedTuple):
@@ -28,6 +29,8 @@ class Threshold(NamedTuple):
     text: str
     #: Whether only the text says it exactly: a category, or more digits than a double has.
     named: bool = False
+    #: The number or the category, exactly.
+    exact: Any = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +47,38 @@ class Score:
         """The levels, if cut-offs go by name. Levels that are ascending numbers are scores."""
         numbers = all(isinstance(level, Real | Decimal) for level in self.levels or ())
         return None if numbers and (self.levels or []) == sorted(self.levels or []) else self.levels
+
+    @lazy
+    def yes(self) -> Any:
+        """If there are just two different scores, the one that means positive. Else None."""
+        for values in self.values[:_FIRST_FEW], self.values:  # Most scores fail on the first.
+            least, most = values.min(), values.max()
+            if ((values != least) & (values != most)).any():
+                return None
+        yes = (least if self.lower_is_positive else most).item()
+        if self.levels is not None and math.isfinite(yes):
+            return None if least == most else self.levels[int(yes)]
+        return None if least == most else +yes
+
+    def probabilities(self, purpose: str) -> Floats:
+        """The scores, which must be those of being positive. `purpose` says who needs them."""
+        if self.categories or self.lower_is_positive:
+            fault = "has categories" if self.categories else f"is in {arg.lower_is_positive}"
+            remedy = "Pass the probability of the positive class"
+        else:
+            values = (
+                self.values
+                if self.values.dtype == np.float64 and not self.levels
+                else self.on_axis(self.values)
+            )
+            if not values.size or 0 <= values.min() <= values.max() <= 1:
+                return values
+            fault = f"runs from {values.min():g} to {values.max():g}"
+            remedy = "Divide percentages by 100, and pass logits through the logistic function"
+        raise InputError(
+            f"{purpose} needs probabilities from 0 to 1, and the score {self.name!r} {fault}. "
+            f"{remedy}; or ask for a metric of ranks, such as 'roc_auc'."
+        )
 
     def on_axis(self, values: Array) -> Floats:
         """Some of `values` as the user's numbers or, for categories, as positions from 1."""
@@ -74,6 +109,8 @@ class Score:
         if not self.categories:  # between two positions
             after = bisect.bisect_right if self.lower_is_positive else bisect.bisect_left
             return after(self.levels, _number(threshold)) - 0.5
+        if threshold in (-math.inf, math.inf):
+            return threshold
         spelt = [loosely(str(level)) for level in self.levels]
         for levels, wanted in (self.levels, threshold), (spelt, loosely(str(threshold))):
             if wanted in levels:
@@ -87,11 +124,11 @@ class Score:
         """From a number, or the name of a category."""
         if self.categories and given not in (-math.inf, math.inf):
             place = int(self._place(given))
-            return Threshold(place + 1.0, str(self.categories[place]), named=True)
+            return Threshold(place + 1.0, str(self.categories[place]), True, self.categories[place])
         exact = _number(given)
         if float(exact) != exact:
-            return Threshold(float(exact), str(exact), named=True)
-        return Threshold(float(exact), repr(float(exact)).removesuffix(".0"))
+            return Threshold(float(exact), str(exact), True, exact)
+        return Threshold(float(exact), repr(float(exact)).removesuffix(".0"), exact=exact)
 
     def threshold_between(self, pair: Array) -> Threshold:
         """A threshold that calls the first of two `values` positive, and not the second.

@@ -8,6 +8,7 @@ from dataclasses import astuple, dataclass
 import numpy as np
 
 from rocwise._arrays import Array, Bools, Floats, Runs
+from rocwise._lazy import lazy
 
 #: The classes that something needs: whether the negatives, and whether the positives.
 Needs = tuple[bool, bool]
@@ -27,7 +28,7 @@ class Census:
     def __add__(self, other: "Census") -> "Census":
         return Census(*map(np.add, astuple(self), astuple(other)))
 
-    @property
+    @lazy
     def effective(self) -> Floats:
         """Kish's effective number of units: the rows, if they are equal and independent."""
         return self.weight * (self.weight / np.where(self.squares, self.squares, 1))
@@ -68,12 +69,17 @@ class Sizes:
         total = self.positives + self.negatives
         return self.positives / np.where(total, total, np.nan)
 
-    @property
+    @lazy
+    def fewest(self) -> float:
+        """The fewest units that any segment has of any class."""
+        return self.classes.units.min()
+
+    @lazy
     def fewer(self) -> Floats:
         """The effective units of the smaller class."""
         return self.classes.effective.min(axis=1, keepdims=True)
 
-    @property
+    @lazy
     def df(self) -> Floats:
         """The degrees of freedom of the textbook intervals."""
         if self.clustered:
@@ -83,7 +89,7 @@ class Sizes:
     @property
     def mixes_classes(self) -> bool:
         """Whether some cluster holds both classes."""
-        return bool(self.classes.units.sum() > self.n_units.sum())
+        return self.clustered and bool(self.classes.units.sum() > self.n_units.sum())
 
     def holds(self, n_units: int, needs: Needs) -> Bools:
         """Whether there are so many units of each class that is needed, and in all."""

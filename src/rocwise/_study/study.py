@@ -55,7 +55,7 @@ class Study:
     _known: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
-        return int(self.classes.ends[-1])
+        return self.classes.slices[-1].stop
 
     @property
     def names(self) -> list[str]:
@@ -139,6 +139,10 @@ class Study:
         return self.for_each_model(lambda m: inherited[m].split(segments, places, self.counts))
 
     @property
+    def is_ranked(self) -> bool:
+        return "rankings" in vars(self)
+
+    @lazy
     def _busy_threads(self) -> int:
         return min(len(self.scores), worth(self.threads, len(self) * len(self.scores)))
 

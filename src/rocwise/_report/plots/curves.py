@@ -12,6 +12,7 @@ from matplotlib.patches import Patch
 from rocwise._arrays import Floats
 from rocwise._report.plots import style
 from rocwise._report.plots.canvas import Picture
+from rocwise._report.plots.spreads import Spread, draw_spread
 
 #: The x and the y of points to be joined by straight lines.
 Path = tuple[Floats, Floats]
@@ -19,6 +20,8 @@ Span = tuple[float, float]
 
 #: Marks our curves, so that a second result on the same axes continues their styles and legend.
 _TAG = "rocwise-curve-"
+#: The height of a spread, in units of y.
+_STRIP = 0.11
 
 
 class Mark(NamedTuple):
@@ -31,12 +34,13 @@ class Mark(NamedTuple):
 
 class Curve(NamedTuple):
     label: str
-    path: Path
+    #: None where only the marks are drawn.
+    path: Path | None
     #: Thin lines, such as each fold's.
     parts: Sequence[Path] = ()
     #: The x, and the lower and upper y.
     band: tuple[Floats, Floats, Floats] | None = None
-    mark: Mark | None = None
+    marks: Sequence[Mark] = ()
 
 
 class Shade(NamedTuple):
@@ -60,9 +64,17 @@ class Chart:
     heading: str = ""
     band_label: str = ""
     shade: Shade | None = None
+    #: Of x and y, if the chart is not the unit square.
+    ranges: tuple[Span, Span] | None = None
+    #: For each curve, drawn under the chart.
+    spreads: Sequence[Spread] = ()
 
     def picture(self, caption: str) -> Picture:
-        return Picture(self._draw, (4.0, 4.0), caption)
+        return Picture(self._draw, (4.0, 3.0 if self.ranges else 4.0 * (1 + self._depth)), caption)
+
+    @property
+    def _depth(self) -> float:
+        return _STRIP * len(self.spreads)
 
     def _draw(self, ax: Axes) -> None:
         lines: list[Artist] = [drawn for drawn in ax.lines if _TAG in (drawn.get_gid() or "")]
@@ -75,8 +87,10 @@ class Chart:
 
         style.dress(ax, self.x_label, self.y_label)
         keys: list[Artist] = []
-        for label, path in self.guides.items():
-            keys += ax.plot(*path, label=label, **style.GUIDE)
+        for (label, path), look in zip(
+            self.guides.items(), (style.GUIDE, style.OTHER_GUIDE), strict=False
+        ):
+            keys += ax.plot(*path, label=label, **look)
         if self.band_label:
             tint = style.colour(first) if len(self.curves) == 1 else style.GREY
             keys.append(Patch(color=tint, alpha=0.22, linewidth=0, label=self.band_label))
@@ -84,17 +98,26 @@ class Chart:
             keys.append(_hatch(ax, self.shade, self.curves))
         if n_folds := len(self.curves[0].parts):
             keys.append(style.entry(f"Each of {n_folds:,} folds", color=style.GREY, linewidth=0.5))
-        ax.set(xlim=style.UNIT, ylim=style.UNIT, aspect="equal")
+        if self.ranges:
+            ax.set(xlim=self.ranges[0], ylim=self.ranges[1])
+        else:
+            ax.set(
+                xlim=style.UNIT, ylim=(style.UNIT[0] - self._depth, style.UNIT[1]), aspect="equal"
+            )
+        for index, spread in enumerate(self.spreads):
+            draw_spread(ax, spread, -0.01 - _STRIP * (index + 0.5), _STRIP / 2.1, first + index)
+            ax.set_yticks(np.linspace(0, 1, 6))
         style.legend(ax, lines + keys, self.heading, self.corners)
 
 
 def _draw_curve(ax: Axes, curve: Curve, index: int) -> Artist:
     for path in curve.parts:
         ax.plot(*path, color=style.colour(index), linewidth=0.5, alpha=0.45)
-    (line,) = ax.plot(*curve.path, label=curve.label, gid=f"{_TAG}{index}", zorder=3)
+    (line,) = ax.plot(*(curve.path or ([], [])), label=curve.label, gid=f"{_TAG}{index}", zorder=3)
     line.set(**style.line(index))
-    if curve.mark:
-        x, y, limits = curve.mark
+    if curve.path is None:
+        line.set_linestyle("none")
+    for x, y, limits in curve.marks:
         # The line lends the marker to its legend entry, and shows it at none of its own points.
         line.set(**style.marker(index), markevery=[])
         for arm in [(limits[0], (y, y)), ((x, x), limits[1])] if limits else []:
@@ -111,7 +134,7 @@ def _hatch(ax: Axes, shade: Shade, curves: Sequence[Curve]) -> Artist:
         "hatch": "/////",
         "linewidth": 0.6,
     }
-    for x, y in (curve.path for curve in curves):
+    for x, y in (curve.path for curve in curves if curve.path):
         if shade.of_x:
             ax.fill_between(*_within(x, y, *shade.span), **look)
         else:

@@ -16,6 +16,8 @@ LABEL_SIZE, TEXT_SIZE = 9.5, 8
 GREY = "#707070"
 #: Chance, baselines and other lines of reference.
 GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "linestyle": (0, (1, 2)), "zorder": 1}
+CUT: dict[str, Any] = GUIDE | {"linewidth": 1.2}
+OTHER_GUIDE: dict[str, Any] = GUIDE | {"linestyle": "-"}
 #: A little beyond 0 and 1, so that a curve along an edge stays clear of the frame.
 UNIT = -0.015, 1.015
 

@@ -19,6 +19,7 @@ from rocwise._report.plots.lettering import literal, short
 #: Positive scores get a log axis when their upper half is this many times as wide as their lower.
 _SKEW = 20
 _MOST_TICKS = 25
+_MOST_KEYS = 8
 
 
 class Cut(NamedTuple):
@@ -39,34 +40,38 @@ class ThresholdChart:
     rates: Floats
     categories: Sequence[object] | None
     ascending: bool
-    cut: Cut | None
+    cuts: Sequence[Cut]
 
     def picture(self, caption: str) -> Picture:
         return Picture(partial(_draw, self), (4.0, 2.5), caption)
 
 
 def _draw(chart: ThresholdChart, ax: Axes) -> None:
-    x, rates, cut = chart.x, chart.rates, chart.cut
+    x, rates = chart.x, chart.rates
     style.dress(ax, f"Positive if {chart.condition}", "Proportion")
     if chart.categories is None:
         # The first and the last rates hold beyond the scores, out to the axis's ends.
         ends = _scale(ax, x)[:: 1 if chart.ascending else -1]
         x, rates = np.r_[ends[0], x[1:], ends[1]], np.c_[rates, rates[:, -1]]
     else:
-        _name_categories(ax, x, [short(level, 20) for level in chart.categories])
+        name_categories(ax, x, [short(level, 20) for level in chart.categories])
     keys: list[Artist] = []
     for index, (name, y) in enumerate(zip(("Sensitivity", "Specificity"), rates, strict=True)):
         look = {"drawstyle": "steps-post"} if chart.categories is None else style.marker(index)
         keys += ax.plot(x, y, label=name, **style.line(index), **look)
     ax.set_ylim(style.UNIT)
-    if cut:
-        keys.append(ax.axvline(cut.threshold, label=cut.label, **style.GUIDE | {"linewidth": 1.2}))
+    for cut in chart.cuts:
+        keys.append(ax.axvline(cut.threshold, label=cut.label, **style.CUT))
         if cut.limits:
             left, right = np.clip(cut.limits, x.min(), x.max())
             shade = ax.axvspan(left, right, color=style.GREY, alpha=0.13, linewidth=0)
             shade.set_label(cut.limits_label)
             keys.append(shade)
-    style.legend(ax, keys, corners=["center right", "center left", "lower center", "upper center"])
+    style.legend(
+        ax,
+        keys[:_MOST_KEYS],
+        corners=["center right", "center left", "lower center", "upper center"],
+    )
 
 
 def _scale(ax: Axes, x: Floats) -> tuple[float, float]:
@@ -83,7 +88,7 @@ def _scale(ax: Axes, x: Floats) -> tuple[float, float]:
     return ax.set_xlim(low - margin, high + margin)
 
 
-def _name_categories(ax: Axes, x: Floats, names: list[str]) -> None:
+def name_categories(ax: Axes, x: Floats, names: Sequence[str]) -> None:
     every = math.ceil(len(names) / _MOST_TICKS)
     ax.set_xticks(x[::every], names[::every])
     crowded = max(map(len, names)) * len(names[::every]) > 60

@@ -1,0 +1,80 @@
+"""Means of each row's probability, or of its loss."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rocwise._arrays import Array, Floats, quietly
+from rocwise._inference.estimates import Estimates
+from rocwise._messages import listing
+from rocwise._metrics.means import FunctionOfMeans, Sums
+from rocwise._options import Interval
+from rocwise._study.sizes import Sizes
+from rocwise._study.study import Study
+
+
+class MeanLoss(FunctionOfMeans):
+    better = "lower"
+    needs = False, False
+    uses_prevalence = True
+    curve = "calibration"
+
+    def formula(self, sums: Sums) -> Any:
+        return (sums.of_negatives + sums.of_positives) / (sums.negatives + sums.positives)
+
+
+class Brier(MeanLoss):
+    name, title, definition = "brier", "Brier score", "the Brier score"
+
+    def feature(self, study: Study, model: int) -> Array:
+        return np.square(study.scores[model].probabilities("The Brier score") - study.labels)
+
+    def baseline(self, sizes: Sizes) -> Floats | float:
+        prevalence = self.prevalence or sizes.prevalence
+        return prevalence * (1 - prevalence)
+
+
+class LogLoss(MeanLoss):
+    name, title, definition = "log_loss", "Log loss", "the mean log loss"
+    bounds = 0.0, np.inf
+
+    def feature(self, study: Study, model: int) -> Array:
+        risks = study.scores[model].probabilities("The log loss")
+        losses = np.log1p(-risks, out=np.empty_like(risks), where=~study.labels)
+        return -np.log(risks, out=losses, where=study.labels)
+
+    @quietly
+    def baseline(self, sizes: Sizes) -> Floats | float:
+        prevalence = self.prevalence or sizes.prevalence
+        return np.nan_to_num(
+            -prevalence * np.log(prevalence) - (1 - prevalence) * np.log1p(-prevalence)
+        )
+
+    def cautions(self, estimates: Estimates, names: Sequence[str], interval: Interval) -> list[str]:
+        wrong = [
+            name for name, loss in zip(names, estimates.values[0], strict=True) if loss == np.inf
+        ]
+        if not wrong:
+            return []
+        return [
+            f"The log loss of {listing(wrong)} is infinite, and has no interval: some row has a "
+            "probability of exactly 0 or 1 that is wrong. Nothing was clipped. Clip the scores "
+            "yourself, or use the Brier score."
+        ]
+
+
+class ObservedOverExpected(FunctionOfMeans):
+    name, title = "oe_ratio", "O:E ratio"
+    definition = "the ratio of observed to expected events (O:E)"
+    better = None
+    bounds = 0.0, np.inf
+    needs = False, True
+    uses_prevalence = True
+    curve = "calibration"
+
+    def feature(self, study: Study, model: int) -> Array:
+        return study.scores[model].probabilities("The O:E ratio")
+
+    def formula(self, sums: Sums) -> Any:
+        return sums.positives / (sums.of_negatives + sums.of_positives)

@@ -1,0 +1,121 @@
+"""The pictures of the scores' values: calibration, net benefit, and their spread in each class."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rocwise._arrays import Floats
+from rocwise._report.document import level_text
+from rocwise._report.plots.canvas import Picture
+from rocwise._report.plots.curves import Chart, Curve
+from rocwise._report.plots.lettering import short
+from rocwise._report.plots.spreads import Spread, SpreadChart
+from rocwise._results.analysis import Analysis
+from rocwise._results.charts import LARGEST
+from rocwise._results.curve_tables import Line, lines
+from rocwise._results.cutoff_pictures import FEW_MODELS, choose_models
+from rocwise._results.cutoffs import Cutoffs
+from rocwise._study.study import Study
+
+_BINS = 50
+
+
+def _curves(found: Sequence[Line], labels: Sequence[str], banded: bool) -> list[Curve]:
+    return [
+        Curve(label, (x, y), band=(x, lower, upper) if banded else None)
+        for label, (_, x, y, lower, upper, _) in zip(labels, found, strict=True)
+    ]
+
+
+def _band_texts(conf_level: float, banded: bool) -> tuple[str, str]:
+    label = f"{level_text(conf_level)} pointwise band"
+    return (label, f" Shading is each curve's {label}.") if banded else ("", "")
+
+
+def calibration(
+    analysis: Analysis, labels: Sequence[str], heading: str, conf_level: float, banded: bool
+) -> Picture:
+    curves = _curves(lines(analysis, "calibration", conf_level), labels, banded)
+    (band, remark), ends, spreads = _band_texts(conf_level, banded), np.array([0.0, 1.0]), []
+    caption = f"Calibration, by a restricted cubic spline of the logit of the risk.{remark}"
+    if len(curves) <= FEW_MODELS:
+        edges = np.linspace(0, 1, 2 * _BINS + 1)
+        spreads = [
+            _spread(analysis.rows("calibration"), model, edges) for model in range(len(curves))
+        ]
+        caption += " Below are each model's risks, of the positives (up) and the negatives (down)."
+    axes, guides = ("Predicted risk", "Observed risk"), {"Perfect calibration": (ends, ends)}
+    return Chart(*axes, curves, guides, ["upper left"], heading, band, spreads=spreads).picture(
+        caption
+    )
+
+
+def decision(analysis: Analysis, conf_level: float, banded: bool, thresholds: Any) -> Picture:
+    *found, everyone, no_one = lines(analysis, "decision", conf_level, thresholds)
+    curves = _curves(found, list(map(short, analysis.names)), banded)
+    x, (band, remark) = no_one.x, _band_texts(conf_level, banded)
+    span = x[0], x[-1] + 0.001
+    if thresholds is None:  # The axis ends soon after the last gain.
+        gains = np.max([line.y for line in found], axis=0) > 0
+        span = 0, min(1, 0.05 + 1.1 * x[gains].max(initial=analysis.prevalence))
+    ranges = span, (-0.15 * analysis.prevalence, 1.1 * analysis.prevalence)
+    guides = {line.model: (x, line.y) for line in (everyone, no_one)}
+    chart = Chart(
+        "Risk threshold",
+        "Net benefit",
+        curves,
+        guides,
+        ["upper right", "lower left"],
+        "",
+        band,
+        ranges=ranges,
+    )
+    return chart.picture(f"Decision curve: the net benefit of treating from each risk on.{remark}")
+
+
+def scores(analysis: Analysis, model: str | None, cutoffs: Cutoffs | None) -> Picture:
+    study, models = analysis.rows("scores"), choose_models(analysis.names, model)
+    ends = np.array([_ends(study, number) for number in models])
+    risks = (
+        ends.min() >= 0 and ends.max() <= 1 and not any(study.scores[m].categories for m in models)
+    )
+    if not risks:
+        models, ends = models[:1], ends[:1]
+    edges, first = np.linspace(ends.min(), ends.max(), _BINS + 1), study.scores[models[0]]
+    if first.categories:
+        edges = np.arange(len(first.categories) + 1) + 0.5
+    elif not edges[-1] > edges[0]:
+        edges = edges[0] + np.linspace(-0.5, 0.5, _BINS) * max(1, abs(edges[0]))
+    cuts = [
+        [cut.threshold.number for cut in cutoffs._cuts_of(m)] if cutoffs else [] for m in models
+    ]
+    return SpreadChart(
+        "Score",
+        [short(analysis.names[number]) for number in models],
+        [_spread(study, number, edges) for number in models],
+        models,
+        [[x for x in own if edges[0] <= x <= edges[-1]] for own in cuts],
+        first.categories and [short(level, 20) for level in first.categories],
+    ).picture(
+        "The scores of the positives (up) and the negatives (down), as shares of their class."
+    )
+
+
+def _ends(study: Study, model: int) -> tuple[float, float]:
+    values = study.scores[model].on_axis(study.scores[model].values)
+    finite = values[np.abs(values) <= LARGEST]
+    return (finite.min(), finite.max()) if finite.size else (-1.0, 1.0)
+
+
+def _spread(study: Study, model: int, edges: Floats) -> Spread:
+    """Scores beyond the edges count in the outer bins."""
+    score, weights = study.scores[model], study.weighted(np.ones(len(study)))
+    values = score.on_axis(score.values).clip(edges[0], edges[-1])
+    counts = np.array(
+        [
+            np.histogram(values[run], edges, weights=weights[run])[0]
+            for run in study.classes.slices[::-1]
+        ]
+    )
+    return Spread(edges, counts / counts.sum(axis=1, keepdims=True))

@@ -1,0 +1,99 @@
+"""The ranges of a score between several cut-offs, each with its likelihood ratio and risk."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rocwise._arrays import quietly
+from rocwise._inference.estimation import estimate
+from rocwise._metrics.cutoff_rules import Zone
+from rocwise._metrics.measures import PositiveRatio, Ppv
+from rocwise._report.document import Table, count_text, level_text, table, with_span
+from rocwise._results.analysis import Plan
+from rocwise._results.base import Row
+from rocwise._results.cutoff_table import Cuts, counts_called
+from rocwise._results.display import group_text
+from rocwise._results.frames import Sheet, frame
+from rocwise._study.score import Threshold
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@quietly
+def zones_frame(found: Sequence[Sequence[Cuts]], plan: Plan, conf_level: float) -> "pl.DataFrame":
+    """From each cut-off's `Cuts` in each breakdown."""
+    sheets = [_sheet(of_part, plan, conf_level) for of_part in zip(*found, strict=True)]
+    return frame(sheets, metrics_inside=True)
+
+
+def _sheet(cuts: Sequence[Cuts], plan: Plan, conf_level: float) -> Sheet:
+    (keys, estimates, study), rules = cuts[0].breakdown, tuple(own.rule for own in cuts)
+    assert study is not None
+    by_model = zip(*(own.thresholds for own in cuts), strict=True)
+    names = np.array(
+        [
+            [
+                _names(thresholds, score.lower_is_positive)
+                for thresholds in zip(*of_model, strict=True)
+            ]
+            for score, of_model in zip(study.scores, by_model, strict=True)
+        ],
+        object,
+    ).T
+    blocks = []
+    for count, name in enumerate(names):
+        zone = Zone(rules, count)
+        measures = PositiveRatio(rule=zone), Ppv(rule=zone, prevalence=plan.prevalence)
+        ratio, risk = estimate(study, measures, (), plan.resampling)
+        n_negative, n_positive = counts_called(study, zone, ratio)
+        block: dict[str, Any] = {"model": np.array(study.names, object), "zone": name}
+        block |= {"n_positive": n_positive, "n_negative": n_negative}
+        for column, own in ("lr", ratio), ("risk", risk):
+            lower, upper = own.limits("score", conf_level)
+            block |= {column: own.values, f"{column}_lower": lower, f"{column}_upper": upper}
+        blocks.append(block)
+    chose = estimates[-1].usable[:, :1, None] if cuts[0].sheet.keep is not None else None
+    return Sheet(keys, estimates[0].values.shape, blocks, chose)
+
+
+def _names(thresholds: Sequence[Threshold], lower: bool) -> list[str]:
+    """From the zone that no cut-off calls positive to the one that all do."""
+    texts = [t.text for t in sorted(thresholds, key=lambda t: t.number, reverse=lower)]
+    reach, miss = ("<=", ">") if lower else (">=", "<")
+    inner = [f"{reach} {a} and {miss} {b}" for a, b in zip(texts, texts[1:], strict=False)]
+    return [f"{miss} {texts[0]}", *inner, f"{reach} {texts[-1]}"]
+
+
+def crossing_cautions(found: Sequence[Sequence[Cuts]]) -> list[str]:
+    """Of a rule-out and a rule-in cut-off."""
+    if len(found) != 2 or found[0][0].sheet.keep is None:
+        return []
+    out, into = (cuts[0].breakdown.estimates[0].details[:2, 0].sum(axis=0) for cuts in found)
+    study = found[0][0].breakdown.study
+    assert study is not None
+    return [
+        f"The cut-offs of {name!r} cross: any threshold between them meets both requirements, so "
+        "one cut-off would do, and the zone between is not one of doubt."
+        for name in np.array(study.names)[out < into].tolist()
+    ]
+
+
+def shown(rows: Sequence[Row], conf_level: float) -> Table:
+    cells = (
+        {
+            "Group": group_text(row),
+            "Model": row["model"],
+            "Zone": row["zone"],
+            "Pos.": count_text(row["n_positive"]),
+            "Neg.": count_text(row["n_negative"]),
+            **{
+                title: with_span(row[name], row[f"{name}_lower"], row[f"{name}_upper"])
+                for name, title in (("lr", "Likelihood ratio"), ("risk", "Risk"))
+            },
+        }
+        for row in rows
+    )
+    caption = f"Zones between the cut-offs ({level_text(conf_level)} CI)"
+    return table(caption, cells, ["Group", "Model", "Zone"])
