@@ -111,7 +111,7 @@ class Estimates:
     def n_lost(self) -> int:
         """The resamples of each segment in which some model has no value, though it has one."""
         assert self.replicates is not None
-        lost = np.isnan(self.replicates) & self.usable[..., None]
+        lost = np.isnan(self.replicates) & (self.usable & np.isfinite(self.values))[..., None]
         return count_lost(np.logical_or.reduce(lost, axis=1))
 
     @lazy
