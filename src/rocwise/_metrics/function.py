@@ -15,8 +15,8 @@ from rocwise._inference.metric import Metric
 from rocwise._inference.moments import small_sample_factor
 from rocwise._inference.resamples import Resamples
 from rocwise._lazy import lazy
-from rocwise._messages import InputError, InputTypeError, arg
-from rocwise._options import check_choice
+from rocwise._messages import InputError, InputTypeError, arg, listing
+from rocwise._options import Interval, check_choice
 from rocwise._study.sizes import Sizes
 from rocwise._study.study import Study
 
@@ -142,6 +142,11 @@ class Function(Metric):
         tails = below(-factor * t_value(conf_level, estimates.class_df)).ravel()
         lower, upper = quantiles(estimates.replicates, tails, 1 - tails)
         return lower, upper
+
+    def cautions(self, estimates: Estimates, names: Sequence[str], interval: Interval) -> list[str]:
+        failed = [n for n, x in zip(names, estimates.values[0], strict=True) if not np.isfinite(x)]
+        text = f"The function {self.name!r} gave no finite number for {listing(failed)}. Check it."
+        return [text] if failed else []
 
     def interval(self, estimates: Estimates) -> str:
         return "expanded percentile"
