@@ -7,9 +7,9 @@ import numpy as np
 from rocwise._arrays import Bools, Floats, Runs, quietly
 
 #: A fit that has a maximum converges in half as many. Without one, it never does.
-_ITERATIONS = 35
-#: On predictors of unit spread. A longer step could overshoot.
-_LONGEST_STEP = 4.0
+_ITERATIONS = 50
+#: On predictors of unit spread. Longer steps are reached by doubling, and halved if they overshoot.
+_SAFE_STEP = 4.0
 
 
 class Fit(NamedTuple):
@@ -29,6 +29,7 @@ def fit(
     signs, count = np.where(labels, 1.0, -1.0), len(predictors)
     coefficients = np.zeros((*weights.shape[:-1], len(segments), count))
     information = np.empty((*coefficients.shape, count))
+    taken, ceiling = np.zeros_like(coefficients), np.array(np.inf)
     for _ in range(_ITERATIONS):
         terms = (segments.spread(coefficients[..., i]) * x for i, x in enumerate(predictors))
         # The probability of the other label keeps its digits, however small it is.
@@ -43,7 +44,12 @@ def fit(
         gradient = np.stack([segments.sums(weights * residuals * x) for x in predictors], axis=-1)
         step = np.where(regular, (inverse @ gradient[..., None])[..., 0], 0.0)
         length = np.abs(step).max(axis=-1, keepdims=True)
-        coefficients += step * np.minimum(1, _LONGEST_STEP / length)
+        last = np.abs(taken).max(axis=-1, keepdims=True)
+        overshot = ((gradient * taken).sum(axis=-1, keepdims=True) < 0) & (last > _SAFE_STEP)
+        ceiling = np.where(overshot, last / 2, ceiling)
+        longest = np.maximum(np.minimum(2 * last, ceiling), _SAFE_STEP)
+        taken = step * np.minimum(1, longest / length)
+        coefficients += taken
         if (converged := length < 1e-10).all():
             break
     return Fit(np.where(regular & converged, coefficients, np.nan), inverse, residuals)
