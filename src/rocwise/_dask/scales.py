@@ -34,10 +34,15 @@ class Scale:
     @quietly
     def score(self, name: str, keys: Keys) -> Score:
         values = from_keys(keys - self.nudge, np.dtype(self.dtype), self.lower).astype(self.dtype)
+        levels = None if self.places is None else list(self.places)
         if self.fills and (missing := keys == self.fill).any():
+            # As in memory, scores that a double cannot hold, or infinite ones, become their ranks.
+            if not (np.abs(values[~missing].astype(np.float64)) < _EXACT_INTEGERS).all():
+                distinct = np.unique(values[~missing])
+                values, levels = distinct.searchsorted(values), distinct.tolist()
             last = np.inf if self.lower else -np.inf
             values = np.where(missing, last if self.fills == "worst" else -last, values)
-        return Score(name, values, self.lower, None if self.places is None else list(self.places))
+        return Score(name, values, self.lower, levels)
 
     def keys(self, column: Column) -> Keys:
         values = column.values
