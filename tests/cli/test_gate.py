@@ -76,3 +76,40 @@ def test_a_better_model_passes_and_a_worse_one_fails(gate, metric):
 def test_two_perfect_models_on_few_rows_prove_nothing(gate):
     y, old = sample(5, 12, 50)
     assert gate("--margin 0.02", y=y, old=old, new=old + y).status == FAIL
+
+
+def risks():
+    y, scores = sample(6, 600, 1.5)
+    return y, 1 / (1 + np.exp(1.125 - 1.5 * scores))
+
+
+@pytest.mark.parametrize(
+    ("options", "change", "verdict", "words"),
+    [
+        ("--threshold 0.5", lambda p: p, "non-inferior", "PASS"),
+        ("--threshold 0.5", lambda p: p / 10, "worse", "shown to be worse"),
+        ("--threshold 0.5", lambda p: p**1.1, "inconclusive", "too little data to tell"),
+        ("--specificity 0.9", lambda p: 0 * p, "worse", "in Sensitivity"),
+        ("--sensitivity 0.9", lambda p: 0 * p, "worse", "in Specificity"),
+        ("--metrics brier", lambda p: p / 5, "worse", "in Brier score"),
+        ("--flagged 0.1", lambda p: 0 * p, "inconclusive", "no interval for the difference in PPV"),
+        ("--metrics ppv f1 --threshold 0.5", lambda p: p / 10, "worse", "undefined in PPV"),
+        ("--metrics log_loss", np.round, "inconclusive", "inf in Log loss"),
+    ],
+)
+def test_the_verdict_tells_worse_from_unproven(gate, options, change, verdict, words):
+    y, old = risks()
+    outcome = gate(
+        f"{options} --margin 0.03 --boot-n 64 --format json", y=y, old=old, new=change(old)
+    )
+    record = json.loads(outcome.out)
+    assert (record["verdict"], record["margin"]) == (verdict, 0.03)
+    assert outcome.status == (PASS if verdict == "non-inferior" else FAIL)
+    assert words in record["sentence"]
+
+
+def test_a_miscalibrated_reference_is_not_taken_for_a_reversed_one(gate):
+    y, new = risks()
+    outcome = gate("--metrics brier --margin 0.01", y=y, old=new / 10, new=new)
+    assert outcome.status == REFUSED
+    assert "does not lead chance" in outcome.err

@@ -19,7 +19,7 @@ _FREE = {
 _OPENINGS = {
     "non-inferior": "PASS: {} is non-inferior to {} within",
     "worse": "FAIL: {} is shown to be worse than {} by more than",
-    "inconclusive": "FAIL: there are too little data to tell: {} is not shown to be non-inferior to {} within",
+    "inconclusive": "FAIL: {doubt}: {} is not shown to be non-inferior to {} within",
 }
 
 
@@ -31,17 +31,22 @@ def default_metrics(areas: Areas, cutoff: Cutoff) -> list[str]:
 def decide(result: Comparison, output: Output, origin: tuple[str, ...]) -> int:
     """Print the verdict, and return 0 if the candidate is non-inferior on every metric, else 1."""
     metrics, rows = result._analysis.plan.metrics, result.differences.to_dicts()
-    candidate, reference, margin = (rows[0][key] for key in ("model_a", "model_b", "margin"))
+    candidate, reference, margin = rows[0]["model_a"], rows[0]["model_b"], result._contrasts.margin
+    assert margin is not None
     if result.cutoffs and not any(metric.uses_cutoff for metric in metrics):
         raise InputError(
             "No metric of the gate uses the cut-off. Add one to --metrics, such as sensitivity."
         )
     of_reference = (row for row in result.estimates.to_dicts() if row["model"] == reference)
     for metric, row in zip(metrics, of_reference, strict=True):
-        _check_can_fail(metric, row, margin, result.positive)
+        _check_can_fail(metric, row, margin, result)
     passed = all(row["non_inferior"] for row in rows)
     worse = any(row["inferior"] for row in rows)
     verdict = "non-inferior" if passed else "worse" if worse else "inconclusive"
+    untested = [m.title for m, row in zip(metrics, rows, strict=True) if row["lower"] is None]
+    doubt = "too little data to tell"
+    if untested:
+        doubt = f"no interval for the difference in {wording.joined(untested)}"
     level = level_text(result.conf_level)
     differences = " and ".join(
         f"{number(row['difference']) or 'undefined'} in {metric.title}"
@@ -50,9 +55,9 @@ def decide(result: Comparison, output: Output, origin: tuple[str, ...]) -> int:
     )
     dropped = f", after dropping {result.n_dropped:,}" if result.n_dropped else ""
     sentence = (
-        f"{_OPENINGS[verdict].format(candidate, reference)} a margin of {margin:g}: the difference "
-        f"is {differences}, on {result.n_positive:,} positive ({result.positive}) and "
-        f"{result.n_negative:,} negative rows{dropped}."
+        f"{_OPENINGS[verdict].format(candidate, reference, doubt=doubt)} a margin of {margin:g}: "
+        f"the difference is {differences}, on {result.n_positive:,} positive ({result.positive}) "
+        f"and {result.n_negative:,} negative rows{dropped}."
     )
     sentence = " ".join([sentence, *wording.metric_facts(metrics)])
     record = {"passed": passed, "verdict": verdict, "sentence": sentence, "candidate": candidate}
@@ -60,7 +65,7 @@ def decide(result: Comparison, output: Output, origin: tuple[str, ...]) -> int:
     return 0 if passed else 1
 
 
-def _check_can_fail(metric: Metric, reference: Row, margin: float, positive: object) -> None:
+def _check_can_fail(metric: Metric, reference: Row, margin: float, result: Comparison) -> None:
     """A gate that a model which says nothing would pass is no gate."""
     name, baseline = reference["model"], reference["baseline"]
     if reference["lower"] is None:
@@ -71,11 +76,13 @@ def _check_can_fail(metric: Metric, reference: Row, margin: float, positive: obj
     if baseline is None:
         return
     sign, best = (1, reference["upper"]) if metric.better == "higher" else (-1, reference["lower"])
-    if sign * (best - baseline) < 0:
+    # A reference that ranks well can be worse than chance too, by calibration or its cut-off.
+    area = result._analysis.roc_areas()[result._analysis.names.index(name)]
+    if sign * (best - baseline) < 0 and area < 0.5:
         raise InputError(
-            f"The reference {name!r} is worse than chance in {metric.title}, with {positive!r} as "
-            "the positive class. Name the other with --positive, use --lower-is-positive, or gate "
-            "on another metric."
+            f"The reference {name!r} is worse than chance in {metric.title}, with "
+            f"{result.positive!r} as the positive class. Name the other with --positive, use "
+            "--lower-is-positive, or gate on another metric."
         )
     lead = sign * (reference["estimate"] - baseline)
     if lead <= 0:
