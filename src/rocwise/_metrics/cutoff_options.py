@@ -1,6 +1,6 @@
 """From a call's options to its cut-offs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,7 +63,7 @@ def _check_share(name: str, value: Any) -> float:
 
 
 def _fixed(threshold: Any) -> Rules:
-    if isinstance(threshold, str | Mapping) or not isinstance(threshold, Iterable):
+    if isinstance(threshold, str | Mapping) or not np.iterable(threshold):
         return {None: Fixed(threshold)}
     several: list[Any] = list(threshold)
     if not 1 <= len(several) <= MAX_THRESHOLDS or not all(map(np.isscalar, several)):

@@ -87,8 +87,11 @@ def scores(analysis: Analysis, model: str | None, cutoffs: Cutoffs | None) -> Pi
         edges = np.arange(len(first.categories) + 1) + 0.5
     elif not edges[-1] > edges[0]:
         edges = edges[0] + np.linspace(-0.5, 0.5, _BINS) * max(1, abs(edges[0]))
+    # A category's cut-off lies at the edge of its bar.
+    shift = (0.5 if first.lower_is_positive else -0.5) if first.categories else 0.0
     cuts = [
-        [cut.threshold.number for cut in cutoffs._cuts_of(m)] if cutoffs else [] for m in models
+        [cut.threshold.number + shift for cut in cutoffs._cuts_of(m)] if cutoffs else []
+        for m in models
     ]
     return SpreadChart(
         "Score",

@@ -1,6 +1,7 @@
 """The ranges of a score between several cut-offs, each with its likelihood ratio and risk."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -60,9 +61,10 @@ def _sheet(cuts: Sequence[Cuts], plan: Plan, conf_level: float) -> Sheet:
 
 def _names(thresholds: Sequence[Threshold], lower: bool) -> list[str]:
     """From the zone that no cut-off calls positive to the one that all do."""
-    texts = [t.text for t in sorted(thresholds, key=lambda t: t.number, reverse=lower)]
+    # Long integers can round to the same number.
+    texts = [t.text for t in sorted(thresholds, key=lambda t: (t.number, t.exact), reverse=lower)]
     reach, miss = ("<=", ">") if lower else (">=", "<")
-    inner = [f"{reach} {a} and {miss} {b}" for a, b in zip(texts, texts[1:], strict=False)]
+    inner = [f"{reach} {a} and {miss} {b}" for a, b in pairwise(texts)]
     return [f"{miss} {texts[0]}", *inner, f"{reach} {texts[-1]}"]
 
 
