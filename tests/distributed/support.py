@@ -7,11 +7,12 @@ import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
-from polars.testing import assert_frame_equal
 
 import rocwise as rw
 
+FLOATS = pl.selectors.float()
 EVERY_METRIC = {"metrics": ("roc_auc", "pr_auc", "average_precision"), "partial_auc": (0.7, 0.95)}
 
 
@@ -58,8 +59,11 @@ def assert_same(table, frame=None, **options):
     found = compare(split(table) if frame is None else frame, **options)
     # Only the order of the additions differs, which costs a few digits of the sixteen.
     for name in ("estimates", "differences", "tests"):
-        assert_frame_equal(
-            getattr(found, name), getattr(expected, name), rel_tol=1e-9, abs_tol=1e-12
+        mine, theirs = getattr(found, name), getattr(expected, name)
+        assert mine.schema == theirs.schema
+        assert mine.drop(FLOATS).rows() == theirs.drop(FLOATS).rows()
+        np.testing.assert_allclose(
+            *(own.select(FLOATS).to_numpy() for own in (mine, theirs)), 1e-9, 1e-12
         )
     assert found._cohort == expected._cohort
     assert found.warnings == expected.warnings
