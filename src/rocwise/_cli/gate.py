@@ -44,9 +44,9 @@ def decide(result: Comparison, output: Output, origin: tuple[str, ...]) -> int:
     worse = any(row["inferior"] for row in rows)
     verdict = "non-inferior" if passed else "worse" if worse else "inconclusive"
     untested = [m.title for m, row in zip(metrics, rows, strict=True) if row["lower"] is None]
-    doubt = "too little data to tell"
+    doubt = "there are too little data to tell"
     if untested:
-        doubt = f"no interval for the difference in {wording.joined(untested)}"
+        doubt = f"there is no interval for the difference in {wording.joined(untested)}"
     level = level_text(result.conf_level)
     differences = " and ".join(
         f"{number(row['difference']) or 'undefined'} in {metric.title}"
