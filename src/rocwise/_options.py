@@ -11,9 +11,11 @@ from rocwise._messages import InputError, InputTypeError, arg, listing
 
 Alternative = Literal["two-sided", "less", "greater"]
 Focus = Literal["specificity", "sensitivity"]
-Missing = Literal["drop", "raise", "worst", "best"]
+SharedRows = Literal["drop", "raise", "worst", "best"]
+Missing = Literal[SharedRows, "pairwise"]
 BestMethod = Literal["youden", "closest-topleft"]
 ProportionMethod = Literal["exact", "wilson", "jeffreys"]
+Adjust = Literal["holm", "fdr"]
 CurveKind = Literal["roc", "pr", "calibration", "decision"]
 PlotKind = Literal[CurveKind, "forest", "differences", "distribution", "scores", "thresholds"]
 BandKind = Literal["pointwise", "simultaneous"]

@@ -17,7 +17,7 @@ import pytest
 import xlsxwriter
 
 import rocwise as rw
-from rocwise._cli import inputs
+from rocwise._cli import source
 
 Y = [0] * 5 + [1] * 5
 S = [1, 2, 4, 6, 9, 3, 5, 7, 8, 10]
@@ -337,7 +337,7 @@ def test_a_threshold_of_400_digits(refusal):
 
 
 def test_too_large_for_memory(refusal, monkeypatch):
-    monkeypatch.setattr(inputs, "_memory", lambda: 10 * (2 * 60 + 100) - 1)
+    monkeypatch.setattr(source, "_memory", lambda: 10 * (2 * 60 + 100) - 1)
     assert "--scheduler local" in refusal(save("d.parquet"))
 
 

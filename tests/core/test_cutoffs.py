@@ -39,13 +39,15 @@ def choose(w, rule):
     """The least score that a rule calls positive, by trying every one."""
     thresholds = np.append(np.inf, np.unique(S[Y])[::-1])
     tpr, fpr = np.transpose([rates(w, threshold) for threshold in thresholds])
-    if "specificity" in rule:
-        return thresholds[np.flatnonzero(fpr <= 1 - rule["specificity"] + 1e-12)[-1]]
     if "sensitivity" in rule:
         return thresholds[np.flatnonzero(tpr >= rule["sensitivity"] - 1e-12)[0]]
     # A corner runs on through the positives below it, unless a negative lies with or between them.
     between = [((a >= S) & (b <= S) & ~Y).any() for a, b in itertools.pairwise(thresholds)]
     corners = np.append(between, True) | np.isinf(thresholds)
+    if "specificity" in rule:
+        return thresholds[
+            np.where(corners & (fpr <= 1 - rule["specificity"] + 1e-12), tpr, -1).argmax()
+        ]
     cost, prevalence = rule.get("best_weights", (1, 0.5))
     power = 2 if "best_method" in rule else 1
     loss = (1 - tpr) ** power + (1 - prevalence) / (cost * prevalence) * fpr**power

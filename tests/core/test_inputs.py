@@ -238,5 +238,5 @@ def test_a_lazy_query_runs_once_for_all_columns():
 def test_columns_named_by_numbers_and_several_columns_for_one_role():
     data = pd.DataFrame(zip(Y, S, TWO["b"], strict=True))
     assert aucs(0, [1, 2], data=data) == {"1": AUC, "2": 15 / 16}
-    with pytest.raises(ValueError, match="combine them"):
-        aucs(0, 1, data=data, by=[1, 2])
+    with pytest.raises(ValueError, match="Name one"):
+        aucs(0, 1, data=data, weights=[1, 2])

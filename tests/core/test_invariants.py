@@ -156,7 +156,7 @@ def test_each_subgroup_is_its_own_analysis(table, design, method, rule):
     for site, rows in table.groupby("site"):
         alone = compare(rows, method=method, **design)
         assert_same(alone.estimates, grouped.estimates.filter(group=site))
-        assert_same(alone.differences, grouped.differences.filter(group=site))
+        assert_same(alone.differences.drop("p_adjusted"), grouped.differences.filter(group=site))
         assert_same(cutoffs(rows, **design, **rule).estimates, cuts.filter(group=site))
 
 

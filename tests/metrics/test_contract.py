@@ -63,7 +63,7 @@ def regression(y, w, predictors, offset):
 
 def called(y, p, w, sensitivity=None, specificity=None, flagged=None):
     calls = np.array(
-        [p >= threshold for threshold in [2, *np.unique(p if flagged else p[y])[::-1]]]
+        [p >= threshold for threshold in [2, *np.unique(p if flagged else p[y & (w > 0)])[::-1]]]
     )
     if sensitivity:
         return calls[calls @ (w * y) >= sensitivity * (w @ y) - 1e-12][0]

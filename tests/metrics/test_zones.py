@@ -94,7 +94,8 @@ def test_a_derived_cut_off_is_chosen_in_one_subgroup_and_fixed_in_the_others(rul
         (derived.differences, "west", fixed.differences),
     ]:
         pair = found.filter(group=group), expected
-        np.testing.assert_allclose(*(own.select(pl.selectors.float()).to_numpy() for own in pair))
+        numbers = pl.selectors.float() - pl.selectors.ends_with("_adjusted")
+        np.testing.assert_allclose(*(own.select(numbers).to_numpy() for own in pair))
     assert derived.cutoffs.estimates["group"].null_count() == 0
     pooled = derived.estimates.filter(pl.col("group").is_null())
     assert pooled.drop_nulls("estimate")["metric"].to_list() == ["roc_auc"] * 2

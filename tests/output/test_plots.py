@@ -186,8 +186,7 @@ def test_curves_without_their_rows(data, ax):
     """As a Dask data frame leaves a result."""
     result = rw.compare(*data, method="influence")
     stored = [traces[0] for traces in result._analysis.traces]
-    breakdowns = [result._analysis.breakdowns[0]._replace(study=None)]
-    analysis = replace(result._analysis, breakdowns=breakdowns, stored_traces=stored)
+    analysis = replace(result._analysis, study=None, stored_traces=stored)
     result = replace(result, _analysis=analysis)
     assert len(legend(result.plot("pr", ax=ax))) == 3
     assert not ax.collections

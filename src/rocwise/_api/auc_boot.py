@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from rocwise._inference.resamples import choose_resampling
+from rocwise._inference.shapes import Plan
 from rocwise._messages import InputError, warn
 from rocwise._metrics.area import Area
 from rocwise._metrics.registry import Wanted, check_prevalence_applies
 from rocwise._metrics.roc import RocAuc
-from rocwise._options import Focus, Missing
-from rocwise._results.analysis import Plan, analyse
+from rocwise._options import Focus, SharedRows, check_choice
+from rocwise._results.analysis import analyse
 from rocwise._results.auc_boot import AucBoot, AucDelong
-from rocwise._study.checks import Reading, check_study
+from rocwise._study.checks import Checked, Reading, check_study
 
 
 def auc_boot(
@@ -23,7 +24,7 @@ def auc_boot(
     negative: Any = None,
     one_vs_rest: bool = False,
     lower_is_positive: bool | str | Sequence[str] = False,
-    missing: Missing = "drop",
+    missing: SharedRows = "drop",
     metrics: str | Sequence[str] = ("roc_auc", "pr_auc"),
     partial_auc: tuple[float, float] | None = None,
     focus: Focus = "specificity",
@@ -60,9 +61,7 @@ def auc_boot(
     resampling = choose_resampling(boot_n, True, seed, threads, client)
     reading = Reading(positive, negative, one_vs_rest, lower_is_positive, missing)
     design = {"weights": weights, "cluster": cluster, "by": by, "fold": fold}
-    study, cohort, warnings = check_study(
-        labels, scores, data, reading, resampling.threads, **design
-    )
+    study, cohort, warnings = _check(labels, scores, data, reading, resampling.threads, design)
     chosen = wanted.metrics({}, study)
     check_prevalence_applies(chosen, prevalence)
     resampling = resampling._replace(stratified=not study.sizes.mixes_classes)
@@ -86,7 +85,7 @@ def auc_delong(
     negative: Any = None,
     one_vs_rest: bool = False,
     lower_is_positive: bool | str | Sequence[str] = False,
-    missing: Missing = "drop",
+    missing: SharedRows = "drop",
     weights: Any = None,
     cluster: Any = None,
     by: Any = None,
@@ -113,9 +112,17 @@ def auc_delong(
     resampling = choose_resampling(1000, False, 1, threads)
     reading = Reading(positive, negative, one_vs_rest, lower_is_positive, missing)
     design = {"weights": weights, "cluster": cluster, "by": by, "fold": fold}
-    study, cohort, warnings = check_study(
-        labels, scores, data, reading, resampling.threads, **design
-    )
+    study, cohort, warnings = _check(labels, scores, data, reading, resampling.threads, design)
     analysis = analyse(study, Plan((RocAuc(),), (), resampling))
     warnings += analysis.cautions("wald")
     return AucDelong(warnings=warn(warnings), method="delong", _cohort=cohort, _analysis=analysis)
+
+
+def _check(
+    labels: Any, scores: Any, data: Any, reading: Reading, threads: int, design: dict[str, Any]
+) -> Checked:
+    check_choice("missing", reading.missing, SharedRows)
+    checked = check_study(labels, scores, data, reading, threads, **design)
+    if checked.study.outcomes:
+        raise InputError("`labels` has several columns. For several outcomes, use `compare`.")
+    return checked

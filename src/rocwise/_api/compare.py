@@ -1,32 +1,36 @@
 """The main job: how good each model is, and whether one beats another."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rocwise._api.cutoffs import find_cutoffs
 from rocwise._inference.metric import Metric
 from rocwise._inference.resamples import choose_resampling
+from rocwise._inference.shapes import Plan
 from rocwise._messages import InputError, arg, warn
 from rocwise._metrics.cutoff_options import YOUDEN, choose_cutoffs, derive
 from rocwise._metrics.registry import Wanted, check_prevalence_applies, mixed_scores_caution
 from rocwise._options import (
     FROM_REPLICATES,
+    Adjust,
     BestMethod,
     Focus,
     Interval,
     Method,
     Missing,
+    SharedRows,
     check_choice,
     check_flag,
     check_fraction,
 )
-from rocwise._results.analysis import Analysis, Breakdown, Plan, analyse, without_client
+from rocwise._results.analysis import Analysis, Breakdown, analyse, without_client
 from rocwise._results.comparison import Comparison
 from rocwise._results.global_tests import chance_tests
 from rocwise._results.tables import choose_contrasts
 from rocwise._results.wording import FOLD_CAVEAT
-from rocwise._study.checks import Reading, check_study, missing_warnings
+from rocwise._study.checks import Reading, check_study
 from rocwise._study.columns import library_of
+from rocwise._study.rows import missing_warnings
 
 
 def compare(
@@ -47,10 +51,17 @@ def compare(
     weights: Any = None,
     cluster: Any = None,
     by: Any = None,
+    counts: Any = None,
+    id: Any = None,
+    model: Any = None,
+    run: Any = None,
+    outcome: Any = None,
+    runs: Mapping[str, Any] | None = None,
     fold: Any = None,
     reference: str | None = None,
     margin: float | None = None,
     against_chance: bool = False,
+    adjust: Adjust = "holm",
     cutoffs: bool = False,
     threshold: Any = None,
     sensitivity: float | None = None,
@@ -73,12 +84,14 @@ def compare(
     Parameters
     ----------
     labels
-        The true classes: a vector, or a column's name.
+        The true classes: a vector, or a column's name. A matrix or several names are several
+        outcomes, and each model then has a matrix of scores. Their macro average is added.
     scores
         A vector, a matrix or data frame with a column for each model, a dict or list of vectors, or
         columns' names. Higher means positive. Ordered categories rank by their order.
     data
-        A pandas, Polars, Arrow or Dask table, or a dict, in which names are looked up.
+        A pandas, Polars, Arrow or Dask table, or a dict, in which names are looked up. With `id`,
+        also a dict of tables, which are joined, and name the models.
     positive, negative, one_vs_rest
         The positive label is needed unless the labels are numbers or plain words such as yes and
         no. With three or more labels, name `negative` too, or set `one_vs_rest`.
@@ -86,6 +99,7 @@ def compare(
         The models for which a lower score means positive, or True for all.
     missing
         "drop" a row for all models, "raise" an error, or rank a missing score "worst" or "best".
+        With "pairwise", each estimate uses its own rows, and each difference those of both models.
     metrics
         Names, and functions as in `rocwise.metric`. Areas: roc_auc, pr_auc, average_precision,
         partial_auc. At a cut-off: sensitivity, specificity, ppv, npv, accuracy, balanced_accuracy,
@@ -99,13 +113,24 @@ def compare(
     weights, cluster
         Sampling weights, and the patient or user that each row belongs to.
     by
-        Adds rows for subgroups, and a test that they are equal.
+        Adds rows for subgroups, their differences, and a test that they are equal. Several columns
+        are crossed.
+    counts
+        How many cases each row stands for, in a table of frequencies.
+    id, model, run, outcome
+        For long data: the case, and whose score of what the row holds. A run is a reader or a
+        training seed. A case that stands in several folds is a cluster.
+    runs
+        For wide data: a dict from a model to its runs' scores. A model's estimate is the mean over
+        its runs, which count as a random sample. Models with as many runs are paired, in order.
     fold
         Cross-validation folds. Estimates are then means of the folds' values, without tests.
     reference, margin
         Compares each model with this one only; tests non-inferiority and superiority by a margin.
     against_chance
         Tests each model against chance.
+    adjust
+        For `p_adjusted`: "holm", or "fdr" for Benjamini and Hochberg's false discovery rate.
     threshold, sensitivity, specificity, flagged, derive_in
         The cut-off, as in `rocwise.cutoffs`. One that is chosen is each model's own, and is chosen
         again in each resample, unless it is derived in one subgroup.
@@ -146,22 +171,40 @@ def compare(
     _check_method(method, interval, on_dask)
     reading = Reading(positive, negative, one_vs_rest, lower_is_positive, missing)
     design, found = {"weights": weights, "cluster": cluster}, None
+    shape = {
+        "by": by,
+        "fold": fold,
+        "counts": counts,
+        "id": id,
+        "model": model,
+        "run": run,
+        "outcome": outcome,
+        "runs": runs,
+    }
     if on_dask:
         from rocwise._dask import scan_frame
 
-        _refuse_on_dask(by=by, fold=fold, against_chance=against_chance, cutoffs=cutoffs)
+        _refuse_on_dask(**shape, against_chance=against_chance, cutoffs=cutoffs)
+        check_choice("missing", missing, SharedRows)
         frame = scan_frame(data, labels, scores, reading, len(wanted.kinds), client, **design)
         study, warnings = frame.miniature, missing_warnings(frame.cohort.dropped)
     else:
         study, cohort, warnings = check_study(
-            labels, scores, data, reading, resampling.threads, by=by, fold=fold, **design
+            labels, scores, data, reading, resampling.threads, **shape, **design
         )
     derived = None if derive_in is None else derive(rules, study, derive_in)
     chosen = wanted.metrics(derived.fixed if derived else rules, study)
     plan = Plan(
         chosen, _choose_resampled(chosen, method, interval, on_dask), resampling, prevalence
     )
-    contrasts = choose_contrasts(study.names, chosen, reference, margin, fold is not None)
+    contrasts = choose_contrasts(
+        list(study.models), chosen, reference, margin, fold is not None, adjust
+    )
+    if study.has_runs and interval in FROM_REPLICATES:
+        raise InputError(
+            f"{arg.interval} {interval!r} resamples only the cases, and so leaves out how runs "
+            "vary. Use 'score' or 'wald'."
+        )
     if not rules or on_dask or fold is not None:
         check_prevalence_applies(chosen, prevalence)
         if rules and (cutoffs or not any(metric.uses_cutoff for metric in chosen)):
@@ -174,7 +217,7 @@ def compare(
     if on_dask:
         estimates, cohort, traces = frame.estimate(chosen, resampling, prevalence)
         analysis = Analysis(
-            without_client(plan), study.names, [Breakdown({}, estimates, None)], traces
+            without_client(plan), study.names, [Breakdown({}, estimates)], None, traces
         )
     else:
         analysis = analyse(study, plan)
@@ -184,7 +227,7 @@ def compare(
         )
         warnings += found.warnings
     if derived:
-        analysis = analysis.unpooled(derived.place)
+        analysis = analysis.unpooled(derived.group)
     interval = "score" if interval == "auto" else interval
     tests = chance_tests(analysis) if against_chance else []
     permuted = any(row["method"] == "permutation" for row in tests)

@@ -1,32 +1,29 @@
 """A test's accuracy at one cut-off."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from rocwise._inference.estimation import require_interval
 from rocwise._inference.resamples import (
     Resampling,
-    check_replicates_fit,
-    check_stratified,
     choose_resampling,
 )
+from rocwise._inference.shapes import Plan
 from rocwise._messages import warn
 from rocwise._metrics.cutoff_options import YOUDEN, Derived, Rules, choose_cutoffs, derive
-from rocwise._metrics.cutoff_rules import Chosen, Cutoff
+from rocwise._metrics.cutoff_rules import Chosen
 from rocwise._options import BestMethod, Missing, check_fraction
 from rocwise._results.analysis import (
     Analysis,
+    Breakdown,
     Keys,
-    Plan,
     below_chance,
-    break_down,
+    check_fit,
     lost_resamples,
-    parts_of,
 )
-from rocwise._results.cutoff_table import MEASURES, tabulate
+from rocwise._results.cutoff_table import tabulate
 from rocwise._results.cutoffs import Cutoffs
 from rocwise._results.zones import crossing_cautions
 from rocwise._study.checks import Reading, check_study
@@ -55,6 +52,12 @@ def cutoffs(
     weights: Any = None,
     cluster: Any = None,
     by: Any = None,
+    counts: Any = None,
+    id: Any = None,
+    model: Any = None,
+    run: Any = None,
+    outcome: Any = None,
+    runs: Mapping[str, Any] | None = None,
     conf_level: float = 0.95,
     boot_n: int = 1000,
     boot_stratified: bool = False,
@@ -82,12 +85,12 @@ def cutoffs(
         The subgroup of `by` that chooses the cut-off. It is fixed in the others, and nothing is
         pooled.
     best_method, best_weights
-        Without a threshold or a share, the best cut-off maximises sensitivity + r specificity ("youden")
+        Otherwise, the best cut-off maximises sensitivity + r specificity ("youden")
         or minimises (1 - sensitivity)^2 + r (1 - specificity)^2 ("closest-topleft"). The weights
         are the relative cost of a false negative and the prevalence, with r = (1 - prevalence) /
         (cost prevalence). Of equally good cut-offs the most specific is taken, with a warning.
 
-    The other options mean what they do in `compare`.
+    The other options mean what they do in `compare`. Each run and outcome has its own cut-off.
 
     Examples
     --------
@@ -105,11 +108,24 @@ def cutoffs(
     resampling = choose_resampling(boot_n, boot_stratified, seed, threads)
     reading = Reading(positive, negative, one_vs_rest, lower_is_positive, missing)
     study, cohort, warnings = check_study(
-        labels, scores, data, reading, resampling.threads, weights=weights, cluster=cluster, by=by
+        labels,
+        scores,
+        data,
+        reading,
+        resampling.threads,
+        weights=weights,
+        cluster=cluster,
+        by=by,
+        counts=counts,
+        id=id,
+        model=model,
+        run=run,
+        outcome=outcome,
+        runs=runs,
     )
     derived = None if derive_in is None else derive(rules, study, derive_in)
     found = find_cutoffs(study, cohort, rules, derived, prevalence, conf_level, resampling)
-    reversed_scores = below_chance(found._analysis.roc_areas(), study.names)
+    reversed_scores = below_chance(found._analysis.roc_areas())
     return replace(found, warnings=warn([*warnings, *reversed_scores, *found.warnings]))
 
 
@@ -123,57 +139,62 @@ def find_cutoffs(
     resampling: Resampling,
 ) -> Cutoffs:
     """The result, with warnings that have not been given yet."""
-    check_stratified(study.sizes, resampling)
-    require_interval(study)
-    if chosen := any(isinstance(rule, Chosen) for rule in rules.values()):
-        check_replicates_fit(study, resampling.boot_n)
-    parts = (
-        _derived_parts(study, rules, derived)
-        if derived
-        else [(*part, rules) for part in parts_of(study)]
+    chosen = any(isinstance(rule, Chosen) for rule in rules.values())
+    check_fit(study, resampling, chosen)
+    plan = Plan((), (), resampling, prevalence)
+    parts = [part for own in study.plain for part in _parts(own, rules, derived)]
+    found = [
+        [tabulate(part, keys, key, own[key], plan, conf_level) for part, keys, own in parts]
+        for key in rules
+    ]
+    first, lost = found[0][0], sum(cuts.n_lost for cuts in found[0])
+    chose = derived.study if derived else study
+    cautions = (
+        text
+        for own in chose.plain
+        if own.sizes.fewest > 1
+        for rule in rules.values()
+        for text in rule.cautions(own)
     )
-    analyses, found = [], []
-    for key in rules:
-        plans = [
-            Plan(_measures(own[key], prevalence), (), resampling, prevalence) for *_, own in parts
-        ]
-        breakdowns = [
-            break_down(keys, part, plan) for (keys, part, _), plan in zip(parts, plans, strict=True)
-        ]
-        analyses.append(Analysis(plans[0], study.names, breakdowns))
-        found.append(
-            [
-                tabulate(breakdown, key, own[key], conf_level, resampling)
-                for breakdown, (*_, own) in zip(breakdowns, parts, strict=True)
-            ]
-        )
-    lost = sum(cuts.n_lost for cuts in found[0])
-    cautions = [text for rule in rules.values() for text in rule.cautions(parts[0][1])]
+    plan = plan._replace(metrics=tuple(own.metric for own in first.estimates))
     return Cutoffs(
-        warnings=(*cautions, *crossing_cautions(found), *lost_resamples(lost, len(parts) > 1)),
+        warnings=(
+            *dict.fromkeys(cautions),
+            *crossing_cautions(found),
+            *lost_resamples(lost, bool(study.groups)),
+        ),
         conf_level=conf_level,
         method="bootstrap" if chosen else "exact",
         prevalence=prevalence,
         seed=resampling.seed if chosen else None,
         boot_n=resampling.boot_n if chosen else None,
         _cohort=cohort,
-        _analysis=analyses[0],
+        _analysis=Analysis(plan, list(study.models), [Breakdown({}, first.estimates)], chose),
         _found=found,
         _derived=derived is not None,
     )
 
 
-def _measures(rule: Cutoff, prevalence: float | None) -> tuple[Any, ...]:
-    return tuple(kind(rule=rule, prevalence=prevalence) for kind in MEASURES)
-
-
-def _derived_parts(study: Study, rules: Rules, derived: Derived) -> list[tuple[Keys, Study, Rules]]:
-    assert study.groups is not None
-    (codes, levels), place = study.groups, derived.place
-    others = Grouping(
-        np.where(codes == place, -1, codes - (codes > place)), levels[:place] + levels[place + 1 :]
-    )
-    return [
-        ({"group": [levels[place]]}, derived.study, rules),
-        ({"group": others.levels}, study.split(others), derived.fixed),
-    ]
+def _parts(study: Study, rules: Rules, derived: Derived | None) -> list[tuple[Study, Keys, Rules]]:
+    """The whole and the subgroups, or the subgroup that chooses and the others."""
+    parts: list[tuple[Study, Keys, Rules]] = [(study, {}, rules)]
+    if study.groups and derived:
+        codes, levels = study.groups
+        place = levels.index(derived.group)
+        others = Grouping(
+            np.where(codes == place, -1, codes - (codes > place)),
+            levels[:place] + levels[place + 1 :],
+        )
+        own = Grouping(np.where(codes == place, 0, -1), [derived.group])
+        parts = [
+            (study.split(own), {"group": own.levels}, rules),
+            (study.split(others), {"group": others.levels}, derived.fixed),
+        ]
+    elif study.groups and study.by_group:
+        parts = [
+            (study, {"group": [None]}, rules),
+            (study.by_group, {"group": study.groups.levels}, rules),
+        ]
+    for part, keys, _ in parts if study.outcome is not None else ():
+        keys["outcome"] = [study.outcome] * len(part.counts)
+    return parts

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
-from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
+from cyclopts import App, CycloptsError, Parameter
 
 import rocwise
 from rocwise._cli import console
@@ -19,11 +19,12 @@ from rocwise._cli.options import (
     File,
     Models,
     Output,
+    Repeatable,
     Several,
     Uncertainty,
 )
 from rocwise._messages import InputError, spelling_arguments
-from rocwise._options import Missing, ProportionMethod
+from rocwise._options import Adjust, Missing, ProportionMethod
 
 app = App(
     name="rocwise",
@@ -38,12 +39,14 @@ app = App(
     result_action="return_int_as_exit_code_else_zero",
 )
 
-Source = Annotated[
-    str,
+Sources = Annotated[
+    list[str],
     Parameter(
+        name="FILE",
+        json_list=False,
         allow_leading_hyphen=True,
         help="A CSV, Excel, Parquet, JSON Lines, SPSS, Stata or SAS file; a folder or glob of "
-        "Parquet files; or - for standard input.",
+        "Parquet files; or - for standard input. Several are joined by --id.",
     ),
 ]
 Metrics = Annotated[tuple[str, ...] | None, Several, Parameter(group="Metrics")]
@@ -60,9 +63,7 @@ def run(arguments: Sequence[str] | None) -> int:
             warnings.simplefilter("ignore", rocwise.RocwiseWarning)
             return app(arguments)
     except CycloptsError as error:
-        unused = isinstance(error, UnusedCliTokensError)
-        hint = " Pass one FILE, and quote a pattern." if unused else ""
-        raise InputError(f"{error}{hint} See --help.") from None
+        raise InputError(f"{error} See --help.") from None
 
 
 def _compared(areas: Areas, uncertainty: Uncertainty, **arguments: Any) -> "rocwise.Comparison":
@@ -73,18 +74,20 @@ def _compared(areas: Areas, uncertainty: Uncertainty, **arguments: Any) -> "rocw
 
 @app.command(sort_key=1)
 def compare(
-    file: Source,
+    files: Sources,
     /,
     *,
     columns: Columns,
     models: Models = _MODELS,
-    fold: Annotated[str | None, Parameter(group="Columns")] = None,
+    missing: Annotated[Missing, Parameter(group="Columns")] = "drop",
+    fold: Annotated[list[str] | None, Repeatable, Parameter(group="Columns")] = None,
     classes: Classes = _CLASSES,
     metrics: Metrics = None,
     areas: Areas = _AREAS,
     reference: Annotated[str | None, Parameter(group="Tests")] = None,
     margin: Annotated[float | None, Parameter(group="Tests")] = None,
     against_chance: Annotated[bool, Parameter(group="Tests")] = False,
+    adjust: Annotated[Adjust, Parameter(group="Tests")] = "holm",
     cutoffs: Annotated[bool, Parameter(group="Cut-off")] = False,
     cutoff: Cutoffs = _CUTOFFS,
     uncertainty: Uncertainty = _UNCERTAINTY,
@@ -95,6 +98,8 @@ def compare(
 
     Parameters
     ----------
+    missing
+        What to do about missing values.
     fold
         The column of cross-validation folds.
     metrics
@@ -108,22 +113,25 @@ def compare(
         Test non-inferiority and superiority by this margin.
     against_chance
         Test each model against chance.
+    adjust
+        How p-values are adjusted: by Holm's method, or for the false discovery rate.
     cutoffs
         Add the best cut-offs. Any other cut-off option implies this.
     """
-    from rocwise._cli.inputs import Input, find_model
+    from rocwise._cli.inputs import Input
 
-    console.check_outputs(output, file)
-    source = Input(file, reading, columns, classes, by=models.by, fold=fold)
+    console.check_outputs(output, files)
+    source = Input(files, reading, columns, models, classes, fold)
     with source.placed(models.scores, areas) as data:
         result = _compared(
             areas,
             uncertainty,
             **data,
             **source.cutoff_arguments(cutoff, data),
-            missing=models.missing,
+            missing=missing,
             metrics=metrics,
-            reference=reference and find_model(reference, data),
+            reference=reference,
+            adjust=adjust,
             margin=margin,
             against_chance=against_chance,
             cutoffs=cutoffs,
@@ -133,11 +141,14 @@ def compare(
 
 @app.command(sort_key=2)
 def cutoffs(
-    file: Source,
+    files: Sources,
     /,
     *,
     columns: Columns,
     models: Models = _MODELS,
+    missing: Annotated[
+        Missing, Parameter(group="Columns", help="What to do about missing values.")
+    ] = "drop",
     classes: Classes = _CLASSES,
     cutoff: Cutoffs = _CUTOFFS,
     uncertainty: Uncertainty = _UNCERTAINTY,
@@ -147,23 +158,24 @@ def cutoffs(
     """Find each model's cut-off, with its 2x2 table and measures of accuracy."""
     from rocwise._cli.inputs import Input
 
-    console.check_outputs(output, file)
-    source = Input(file, reading, columns, classes, by=models.by)
+    console.check_outputs(output, files)
+    source = Input(files, reading, columns, models, classes)
     data = source.in_memory(models.scores)
     options = source.cutoff_arguments(cutoff, data) | asdict(uncertainty)
-    result = rocwise.cutoffs(**data, **options, missing=models.missing)
+    result = rocwise.cutoffs(**data, **options, missing=missing)
     console.deliver(source.accounted(result), output, source.origin)
 
 
 @app.command(sort_key=3, version_flags=())
 def gate(
-    file: Source,
+    files: Sources,
     /,
     *,
-    reference: str,
-    candidate: str,
     margin: float,
+    reference: str | None = None,
+    candidate: str | None = None,
     columns: Columns,
+    models: Models = _MODELS,
     missing: Annotated[Missing, Parameter(group="Columns")] = "raise",
     classes: Classes = _CLASSES,
     metrics: Metrics = None,
@@ -175,14 +187,15 @@ def gate(
 ) -> int:
     """Decide whether a candidate model is non-inferior to the reference.
 
+    With --by or --outcome, it also fails if it is shown to be worse in any slice.
     The exit status is 0 if it is shown to be, 1 if it is not, 2 on bad input and 3 on a crash.
 
     Parameters
     ----------
     reference
-        The column of the model in use.
+        The model in use. Of two files, by default the first.
     candidate
-        The column of the new model.
+        The new model.
     margin
         The loss that is acceptable, such as 0.01.
     missing
@@ -194,13 +207,19 @@ def gate(
     from rocwise._cli.gate import decide, default_metrics
     from rocwise._cli.inputs import Input
 
-    console.check_outputs(output, file)
+    console.check_outputs(output, files)
     if uncertainty.conf_level <= 0.5:
         raise InputError(f"--conf-level is {uncertainty.conf_level:g}. Pass a level such as 0.95.")
-    source = Input(file, reading, columns, classes)
-    with source.placed([reference, candidate], areas) as data:
-        if len(set(data["scores"])) < 2:
+    source = Input(files, reading, columns, models, classes)
+    if len(files) < 2 and (reference is None or candidate is None):
+        raise InputError("Name the two models, with --reference and --candidate.")
+    if source.is_wide and models.scores:
+        raise InputError("--reference and --candidate name the scores. Leave out --scores.")
+    scores = [str(reference), str(candidate)] if source.is_wide else models.scores
+    with source.placed(scores, areas, only_named=True) as data:
+        if source.is_wide and len(set(data["scores"])) < 2:
             raise InputError("--candidate and --reference are one column. Name two models.")
+        others = (name for name in source.scoring_files if name != candidate)
         result = _compared(
             areas,
             uncertainty,
@@ -208,10 +227,10 @@ def gate(
             **source.cutoff_arguments(cutoff, data),
             missing=missing,
             metrics=metrics or default_metrics(areas, cutoff),
-            reference=next(iter(data["scores"])),
+            reference=next(others, "") if reference is None else reference,
             margin=margin,
         )
-    return decide(source.accounted(result), output, source.origin)
+    return decide(source.accounted(result), candidate, output, source.origin)
 
 
 @app.command(sort_key=4)
@@ -278,4 +297,4 @@ def demo(*, write_data: Path | None = None, output: Output = _OUTPUT) -> None:
         ]
     )
     models = Models(scores=["combined", "size", "texture"])
-    compare(str(_DEMO), columns=Columns(label="diagnosis"), models=models, output=output)
+    compare([str(_DEMO)], columns=Columns(label="diagnosis"), models=models, output=output)

@@ -39,17 +39,17 @@ def write(text: str, *, for_programs: bool = False) -> None:
     print(text, end="", flush=True)
 
 
-def check_outputs(output: Output, file: str | None = None) -> None:
+def check_outputs(output: Output, files: Iterable[str] = ()) -> None:
     """Before any work is done."""
     if output.output:
         from rocwise._files import parquet_files
         from rocwise._report.save import check_destination
 
-        inputs = (
-            []
-            if file is None
-            else parquet_files(file) or [Path("/dev/stdin" if file == "-" else file)]
-        )
+        inputs = [
+            own
+            for file in files
+            for own in parquet_files(file) or [Path("/dev/stdin" if file == "-" else file)]
+        ]
         for path in output.output:
             check_destination(path, inputs)
 

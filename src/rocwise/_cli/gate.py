@@ -1,13 +1,20 @@
 """The verdict of `rocwise gate`."""
 
+from collections.abc import Sequence
+
+import numpy as np
+
 from rocwise._cli import console
 from rocwise._cli.options import Areas, Cutoff, Output
+from rocwise._inference.hypotheses import adjusted
 from rocwise._inference.metric import Metric
-from rocwise._messages import InputError
+from rocwise._messages import InputError, listing
+from rocwise._metrics.registry import ByDefault
 from rocwise._report.document import level_text, number, span
 from rocwise._results import wording
 from rocwise._results.base import Row
 from rocwise._results.comparison import Comparison
+from rocwise._study.labels import find_label
 
 #: The measures that each way to set a cut-off leaves free.
 _FREE = {
@@ -21,48 +28,109 @@ _OPENINGS = {
     "worse": "FAIL: {} is shown to be worse than {} by more than",
     "inconclusive": "FAIL: {doubt}: {} is not shown to be non-inferior to {} within",
 }
+_SLICES_NAMED = 10
 
 
-def default_metrics(areas: Areas, cutoff: Cutoff) -> list[str]:
+def default_metrics(areas: Areas, cutoff: Cutoff) -> Sequence[str]:
     given = (names for option, names in _FREE.items() if getattr(cutoff, option) is not None)
-    return next(given, ["partial_auc" if areas.partial_auc else "roc_auc"])
+    return next(given, ["partial_auc"] if areas.partial_auc else ByDefault(["roc_auc"]))
 
 
-def decide(result: Comparison, output: Output, origin: tuple[str, ...]) -> int:
-    """Print the verdict, and return 0 if the candidate is non-inferior on every metric, else 1."""
-    metrics, rows = result._analysis.plan.metrics, result.differences.to_dicts()
+def decide(
+    result: Comparison, candidate: str | None, output: Output, origin: tuple[str, ...]
+) -> int:
+    """Print the verdict. Return 0 if the candidate is non-inferior, and worse in no slice."""
+    metrics, rows = result._analysis.plan.metrics, _rows_of(result, candidate)
+    overall, slices = rows[: len(metrics)], rows[len(metrics) :]
     candidate, reference, margin = rows[0]["model_a"], rows[0]["model_b"], result._contrasts.margin
     assert margin is not None
     if result.cutoffs and not any(metric.uses_cutoff for metric in metrics):
         raise InputError(
             "No metric of the gate uses the cut-off. Add one to --metrics, such as sensitivity."
         )
-    of_reference = (row for row in result.estimates.to_dicts() if row["model"] == reference)
-    for metric, row in zip(metrics, of_reference, strict=True):
+    of_reference = (
+        row for row in result.estimates.iter_rows(named=True) if row["model"] == reference
+    )
+    for metric, row in zip(metrics, of_reference, strict=False):
         _check_can_fail(metric, row, margin, result)
-    passed = all(row["non_inferior"] for row in rows)
-    worse = any(row["inferior"] for row in rows)
+    failing = _worse_slices(slices, result.conf_level)
+    worse = bool(failing) or any(row["inferior"] for row in overall)
+    passed = not worse and all(row["non_inferior"] for row in overall)
     verdict = "non-inferior" if passed else "worse" if worse else "inconclusive"
-    untested = [m.title for m, row in zip(metrics, rows, strict=True) if row["lower"] is None]
-    doubt = "there are too little data to tell"
-    if untested:
-        doubt = f"there is no interval for the difference in {wording.joined(untested)}"
-    level = level_text(result.conf_level)
-    differences = " and ".join(
-        f"{number(row['difference']) or 'undefined'} in {metric.title}"
-        + (f" ({level} CI {span(row['lower'], row['upper'])})" if row["lower"] is not None else "")
-        for metric, row in zip(metrics, rows, strict=True)
+    titles, level = {metric.name: metric.title for metric in metrics}, level_text(result.conf_level)
+
+    def difference(row: Row) -> str:
+        limits = (
+            f" ({level} CI {span(row['lower'], row['upper'])})" if row["lower"] is not None else ""
+        )
+        return f"{number(row['difference']) or 'undefined'} in {titles[row['metric']]}{limits}"
+
+    doubt = "too little data to tell"
+    if untested := [titles[row["metric"]] for row in overall if row["lower"] is None]:
+        doubt = f"no interval for the difference in {wording.joined(untested)}"
+    opening = (
+        f"{_OPENINGS[verdict].format(candidate, reference, doubt=doubt)} a margin of {margin:g}"
     )
+    if failing:
+        named = "; ".join(
+            f"{_slice_name(row)}, by {difference(row)}" for row in failing[:_SLICES_NAMED]
+        )
+        more = f"; and {len(failing) - _SLICES_NAMED:,} more" if failing[_SLICES_NAMED:] else ""
+        opening += f" in {named}{more}"
     dropped = f", after dropping {result.n_dropped:,}" if result.n_dropped else ""
-    sentence = (
-        f"{_OPENINGS[verdict].format(candidate, reference, doubt=doubt)} a margin of {margin:g}: "
-        f"the difference is {differences}, on {result.n_positive:,} positive ({result.positive}) "
-        f"and {result.n_negative:,} negative rows{dropped}."
-    )
-    sentence = " ".join([sentence, *wording.metric_facts(metrics)])
-    record = {"passed": passed, "verdict": verdict, "sentence": sentence, "candidate": candidate}
-    console.deliver(result, output, origin, record | {"reference": reference, "margin": margin})
+    sentences = [
+        f"{opening}{'. Overall,' if slices else ':'} the difference is "
+        f"{' and '.join(map(difference, overall))}, on {result.n_positive:,} positive "
+        f"({result.positive}) and {result.n_negative:,} negative rows{dropped}.",
+        *_on_slices(slices, bool(failing)),
+        *wording.metric_facts(metrics),
+    ]
+    record = {"passed": passed, "verdict": verdict, "sentence": " ".join(sentences)}
+    record |= {"candidate": candidate, "reference": reference, "margin": margin}
+    console.deliver(result, output, origin, record | ({"worse_slices": failing} if slices else {}))
     return 0 if passed else 1
+
+
+def _rows_of(result: Comparison, candidate: str | None) -> list[Row]:
+    rows = result.differences.to_dicts()
+    others = list(dict.fromkeys(row["model_a"] for row in rows))
+    if candidate is None and len(others) > 1:
+        raise InputError(
+            f"There are several candidates. Name one of {listing(others)} with --candidate."
+        )
+    chosen = (
+        others[0] if candidate is None else find_label("candidate", candidate, others, "new model")
+    )
+    return [row for row in rows if row["model_a"] == chosen]
+
+
+def _worse_slices(slices: list[Row], conf_level: float) -> list[Row]:
+    """By Holm's method over all slices and metrics, with the surest first."""
+    p_values = adjusted(np.array([row["p_inferior"] for row in slices], float))
+    return [
+        slices[place]
+        for place in p_values.argsort(kind="stable")
+        if p_values[place] < (1 - conf_level) / 2
+    ]
+
+
+def _slice_name(row: Row) -> str:
+    return ", ".join(
+        f"{key} {row[key]!r}" for key in ("group", "outcome") if row.get(key) is not None
+    )
+
+
+def _on_slices(slices: list[Row], any_worse: bool) -> list[str]:
+    if not slices:
+        return []
+    names = set(map(_slice_name, slices))
+    untested = {_slice_name(row) for row in slices if row["p_inferior"] is None}
+    which = "No other" if any_worse else "None"
+    thin = f" {len(untested):,} had too few rows to test." if untested else ""
+    return [
+        f"{which} of the {len(names):,} slices is shown to be worse, allowing for their "
+        f"number.{thin}"
+    ]
 
 
 def _check_can_fail(metric: Metric, reference: Row, margin: float, result: Comparison) -> None:
@@ -77,7 +145,7 @@ def _check_can_fail(metric: Metric, reference: Row, margin: float, result: Compa
         return
     sign, best = (1, reference["upper"]) if metric.better == "higher" else (-1, reference["lower"])
     # A reference that ranks well can be worse than chance too, by calibration or its cut-off.
-    area = result._analysis.roc_areas()[result._analysis.names.index(name)]
+    area = result._analysis.roc_areas().get(name, 0.5)
     if sign * (best - baseline) < 0 and area < 0.5:
         raise InputError(
             f"The reference {name!r} is worse than chance in {metric.title}, with "
@@ -88,7 +156,7 @@ def _check_can_fail(metric: Metric, reference: Row, margin: float, result: Compa
     if lead <= 0:
         raise InputError(
             f"The reference {name!r} does not lead chance in {metric.title}, so a model that says "
-            "nothing could pass. Gate on another metric, or on more rows."
+            "nothing could pass. Gate on another metric."
         )
     if margin >= lead:
         raise InputError(

@@ -1,20 +1,16 @@
-"""From a file and the names that the user typed to the library's arguments."""
+"""From files and the names that the user typed to the library's arguments."""
 
 import math
-import os
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, TypeVar
 
-from rocwise._cli.console import tell
-from rocwise._cli.options import Areas, Classes, Columns, Cutoff, File
-from rocwise._cli.score_choice import score_columns
-from rocwise._cli.scores import Score, read_grades, read_score
-from rocwise._files import parquet_files, read_table
+from rocwise._cli.options import Areas, Classes, Columns, Cutoff, File, Models
+from rocwise._cli.source import Source
+from rocwise._files import parquet_files
 from rocwise._messages import InputError, listing
 from rocwise._options import FROM_REPLICATES
 from rocwise._results.base import CohortResult
@@ -23,155 +19,244 @@ from rocwise._study.labels import loosely
 
 R = TypeVar("R", bound=CohortResult)
 
-# What an analysis in memory needs at its peak.
-_BYTES_PER_CELL = 60
-_BYTES_PER_ROW = 100
-
 
 class Input:
-    """A file's columns in their roles. `more` names those of roles that not every command has."""
+    """The columns of one file, or of several that `--id` joins."""
 
     def __init__(
-        self, path: str, file: File, columns: Columns, classes: Classes, **more: str | None
+        self,
+        paths: Sequence[str],
+        file: File,
+        columns: Columns,
+        models: Models,
+        classes: Classes,
+        fold: list[str] | None = None,
     ) -> None:
-        self._path, self._classes, self._levels = path, classes, columns.score_levels
-        self._table = table = read_table(
-            path, columns.label, sheet=file.sheet, encoding=file.encoding, decimal=file.decimal
+        self._classes, self._levels, self._runs = (
+            classes,
+            columns.score_levels,
+            _parse_runs(models.runs or []),
         )
-        self._scores: dict[str, Score] = {}
-        table.missing_codes = file.missing_codes or ()
-        if any(re.search(r"\d,-?\d", code) for code in table.missing_codes):
-            raise InputError("Separate --missing-codes with spaces, and write decimals as in 9.9.")
-        table.spells_missing &= not file.keep_na
-        typed = {"labels": columns.label, "weights": columns.weights, "cluster": columns.cluster}
+        named = asdict(columns) | asdict(models) | {"labels": columns.label, "fold": fold}
+        roles = (
+            "labels",
+            "weights",
+            "cluster",
+            "counts",
+            "by",
+            "fold",
+            "id",
+            "model",
+            "run",
+            "outcome",
+        )
         self._roles = {
-            role: table.find(name) for role, name in (typed | more).items() if name is not None
+            role: [own] if isinstance(own, str) else own
+            for role in roles
+            if (own := named[role]) is not None
         }
+        if (several := len(paths) > 1) and not models.id:
+            raise InputError(
+                "Several files need --id, by which their rows are matched. For the parts of one "
+                "table, pass their folder, or quote the pattern."
+            )
+        if len(set(paths)) < len(paths):
+            raise InputError(f"A file is given twice in {listing(paths)}. Name each once.")
+        stems = [Path(path.removesuffix(".gz")).stem for path in paths]
+        names = stems if len(set(stems)) == len(stems) else paths
+        self._sources = {
+            name: Source(path, file, self._roles, several)
+            for name, path in zip(names, paths, strict=True)
+        }
+        self._first = self._sources[names[0]]
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether models are called as columns are, or as in --runs."""
+        return len(self._sources) == 1 and "model" not in self._roles
+
+    @property
+    def scoring_files(self) -> list[str]:
+        return [name for name, source in self._sources.items() if source.scores]
 
     @property
     def origin(self) -> tuple[str, ...]:
         """For a saved result, which may be read far from the command that made it."""
-        source = "standard input" if self._path == "-" else repr(Path(self._path).name)
-        roles = ", ".join(f"{role} {name!r}" for role, name in self._roles.items())
-        return (f"Data: {source}, with {roles}.",)
+        paths = [source.path for source in self._sources.values()]
+        files = ", ".join(
+            "standard input" if path == "-" else repr(Path(path).name) for path in paths
+        )
+        own = {
+            role: self._first.roles[role].values() or typed for role, typed in self._roles.items()
+        }
+        return (
+            f"Data: {files}, with "
+            f"{', '.join(f'{role} {listing(names)}' for role, names in own.items())}.",
+        )
 
     def accounted(self, result: R) -> R:
         """The result, with what was skipped or reinterpreted in reading."""
-        table, cohort = self._table, result._cohort
-        skipped = [Dropped("totals or notes", n_other=table.n_skipped)] if table.n_skipped else []
-        cohort = replace(cohort, origin=tuple(table.notes), dropped=(*skipped, *cohort.dropped))
-        return replace(result, _cohort=cohort)
+        sources, cohort = self._sources.values(), result._cohort
+        n_skipped = sum(source.table.n_skipped for source in sources)
+        skipped = [Dropped("totals or notes", n_other=n_skipped)] if n_skipped else []
+        notes = tuple(
+            f"In {source.path!r}: {note}" if len(sources) > 1 else note
+            for source in sources
+            for note in source.table.notes
+        )
+        return replace(
+            result, _cohort=replace(cohort, origin=notes, dropped=(*skipped, *cohort.dropped))
+        )
 
-    def in_memory(self, scores: list[str] | None) -> dict[str, Any]:
-        """The library's arguments, with each column read for its role."""
-        table = self._table
-        self._check_memory(len(scores) + len(self._roles) if scores else len(table.columns))
-        names = self._score_names(scores)
-        columns: dict[str, Any] = {role: self._read(role) for role in self._roles}
-        graded = {name: read_grades(table, name, self._levels) for name in names if self._levels}
-        if graded and all(grades is None for grades in graded.values()):
+    def in_memory(self, scores: list[str] | None, only_named: bool = False) -> dict[str, Any]:
+        """The library's arguments. Unless `only_named`, every model of --runs is taken."""
+        models = (
+            scores
+            if only_named
+            else [*(scores or ()), *(name for name in self._runs if name not in (scores or ()))]
+        )
+        typed = [column for name in models or () for column in self._runs.get(name, [name])]
+        graded = [source.read_scores(typed, self._levels) for source in self._sources.values()]
+        if self._levels and not any(graded):
             raise InputError("No score holds the words of --score-levels. Name one with --scores.")
-        for name in names:
-            grades = graded.get(name)
-            self._scores[name] = read_score(table, name) if grades is None else Score(grades)
-        columns["scores"] = {name: score.values for name, score in self._scores.items()}
-        return self._class_arguments() | columns
+        if len(self._sources) > 1:
+            return self._class_arguments() | self._of_several(typed)
+        source, arguments = self._first, self._class_arguments()
+        for role, names in source.roles.items():
+            columns = {name: source.read(role, name) for name in names.values()}
+            arguments[role] = columns if len(columns) > 1 else columns.popitem()[1]
+        values = {name: score.values for name, score in source.scores.items()}
+        runs = {
+            model: {name: values[name] for name in source.find(self._runs[model]).values()}
+            for model in models or ()
+            if model in self._runs
+        }
+        if runs:
+            called = [name if name in runs else source.table.find(name) for name in models or ()]
+            values = {name: values.get(name) for name in called}  # type: ignore[misc]
+        return arguments | {"scores": values, "runs": runs or None}
+
+    def _of_several(self, typed: list[str]) -> dict[str, Any]:
+        tables = {
+            table: {
+                key: source.read(role, name)
+                for role, own in source.roles.items()
+                for key, name in own.items()
+            }
+            | {key: score.values for key, score in source.scores.items()}
+            for table, source in self._sources.items()
+        }
+        found = [key for source in self._sources.values() for key in source.scores]
+        if not typed and not found:
+            raise InputError("No column looks like scores. Name them with --scores.")
+        roles = {role: names if names[1:] else names[0] for role, names in self._roles.items()}
+        return roles | {
+            "scores": typed or list(dict.fromkeys(found)),
+            "data": tables,
+            "runs": self._runs or None,
+        }
 
     @contextmanager
-    def placed(self, scores: list[str] | None, areas: Areas) -> Iterator[dict[str, Any]]:
+    def placed(
+        self, scores: list[str] | None, areas: Areas, only_named: bool = False
+    ) -> Iterator[dict[str, Any]]:
         """The library's arguments, and any cluster that they need while they are in use.
 
         A cluster reads Parquet files itself, unless it is wanted for resampling.
         """
         if areas.scheduler is None:
-            yield self.in_memory(scores)
+            yield self.in_memory(scores, only_named)
             return
         try:
-            from rocwise._dask import connect, read_parquet
+            from rocwise._dask import connect
         except ImportError as error:
             raise InputError(str(error)) from None
         resampling = areas.method == "bootstrap" or areas.interval in FROM_REPLICATES
-        if resampling or not parquet_files(self._path):
-            arguments = self.in_memory(scores)
-        elif self._levels or self._table.missing_codes:
+        in_memory = (
+            resampling
+            or len(self._sources) > 1
+            or self._runs
+            or not parquet_files(self._first.path)
+        )
+        arguments = self.in_memory(scores, only_named) if in_memory else self._on_cluster(scores)
+        with connect(areas.scheduler) as client:
+            yield arguments | {"client": client}
+
+    def _on_cluster(self, scores: list[str] | None) -> dict[str, Any]:
+        from rocwise._dask import read_parquet
+
+        source, table = self._first, self._first.table
+        if self._levels or table.missing_codes:
             raise InputError(
                 "--score-levels and --missing-codes cannot go with --scheduler. Store numbers and "
                 "missing values instead, or leave out --scheduler."
             )
-        else:
-            frame = read_parquet(self._path, len(scores or self._table.columns) + len(self._roles))
-            numeric = [name for name, dtype in frame.dtypes.items() if dtype.kind in "biuf"]
-            # Arrow may show periods and the like as the integers that store them.
-            stored = zip(self._table.columns, self._table.dtypes, strict=False)
-            coded = {name for name, dtype in stored if hasattr(dtype, "ext_storage")}
-            names = self._score_names(scores, [name for name in numeric if name not in coded])
-            for position in self._table.orders.keys() & map(self._table.position, names):
-                self._table.orders[position]()  # Refuses categories whose order is lost.
-            arguments = self._class_arguments() | self._roles | {"scores": names, "data": frame}
-        with connect(areas.scheduler) as client:
-            yield arguments | {"client": client}
+        frame = read_parquet(source.path, len(scores or table.columns) + len(self._roles))
+        numeric = [name for name, dtype in frame.dtypes.items() if dtype.kind in "biuf"]
+        # Arrow may show periods and the like as the integers that store them.
+        stored = zip(table.columns, table.dtypes, strict=False)
+        coded = {name for name, dtype in stored if hasattr(dtype, "ext_storage")}
+        names = list(
+            source.score_names(scores, [name for name in numeric if name not in coded]).values()
+        )
+        for position in table.orders.keys() & map(table.position, names):
+            table.orders[position]()  # Refuses categories whose order is lost.
+        roles = {role: next(iter(own.values())) for role, own in source.roles.items()}
+        return self._class_arguments() | roles | {"scores": names, "data": frame}
 
     def cutoff_arguments(self, cutoff: Cutoff, arguments: dict[str, Any]) -> dict[str, Any]:
-        given, names = cutoff.threshold, list(arguments["scores"])
-        if not given:
+        if not (given := cutoff.threshold):
             return asdict(cutoff)
-        values = list(map(_number_or_name, given))
-        paired = len(values) == len(names)
-        lower = arguments["lower_is_positive"]
-        for name, score in self._scores.items():
-            for at in [values[names.index(name)]] if paired else values:
-                if not isinstance(at, str):
-                    score.check_threshold(at, lower is True or name in (lower or ()))
-        thresholds = (
-            dict(zip(names, values, strict=True)) if paired else values if values[1:] else values[0]
+        models = (
+            list(arguments["scores"])
+            if self.is_wide
+            else []
+            if "model" in self._roles
+            else self.scoring_files
         )
-        return asdict(cutoff) | {"threshold": thresholds}
+        named = [text.rpartition("=") for text in given]
+        threshold: Any = list(map(_number_or_name, given))
+        if all(name.strip("<>") for name, _, _ in named):
+            threshold = {name: _number_or_name(value) for name, _, value in named}
+        elif len(given) in (1, len(models)):
+            threshold = dict(zip(models, threshold, strict=True)) if given[1:] else threshold[0]
+        self._check_limits_of_detection(threshold, arguments["lower_is_positive"])
+        return asdict(cutoff) | {"threshold": threshold}
 
-    def _read(self, role: str) -> object:
-        table, name = self._table, self._roles[role]
-        if role == "weights":
-            return table.numbers(name)
-        return table.categories(
-            name, "label" if role == "labels" else "group" if role == "by" else "id"
-        )
-
-    def _check_memory(self, n_columns: int) -> None:
-        """Refuse Parquet data whose row count shows that the analysis would run out of memory."""
-        n_rows, memory = self._table.n_unloaded, _memory()
-        needed = n_rows * (n_columns * _BYTES_PER_CELL + _BYTES_PER_ROW)
-        if needed > memory:
-            raise InputError(
-                f"{self._path!r} has {n_rows:,} rows, which need about {needed / 2**30:,.1f} GiB "
-                f"of memory, and there are {memory / 2**30:,.1f} GiB. Pass --scheduler local to "
-                "work through them in parts."
-            )
-
-    def _score_names(self, typed: list[str] | None, numeric: list[str] | None = None) -> list[str]:
-        if typed:
-            names = [self._table.find(name) for name in typed]
-            if self._roles["labels"] in names:
-                raise InputError(
-                    f"{self._roles['labels']!r} is both the label and a score. Name another column."
+    def _check_limits_of_detection(self, threshold: Any, lower: Any) -> None:
+        for table, source in self._sources.items():
+            for name, score in source.scores.items():
+                model = name if len(self._sources) == 1 else table
+                own = (
+                    [threshold[model]]
+                    if isinstance(threshold, dict) and model in threshold
+                    else threshold
                 )
-            return names
-        taken, left_out = score_columns(self._table, list(self._roles.values()), numeric)
-        passed = "; ".join(f"{name!r} ({reason})" for name, reason in left_out.items())
-        passed = passed and f" Left out: {passed}."
-        if not taken:
-            raise InputError(f"No column looks like scores.{passed} Name them with --scores.")
-        tell([f"Took {listing(taken, 40)} as scores; --scores chooses others.{passed}"])
-        return taken
+                for at in (
+                    own.values()
+                    if isinstance(own, dict)
+                    else own
+                    if isinstance(own, list)
+                    else [own]
+                ):
+                    if not isinstance(at, str):
+                        score.check_threshold(
+                            at, lower is True or loosely(model) in map(loosely, lower or ())
+                        )
 
     def _class_arguments(self) -> dict[str, Any]:
         named = self._classes.lower_is_positive
-        lower = named is not None and ([self._table.find(name) for name in named] or True)
-        return asdict(self._classes) | {"lower_is_positive": lower}
+        return asdict(self._classes) | {"lower_is_positive": named is not None and (named or True)}
 
 
-def find_model(name: str, arguments: dict[str, Any]) -> str:
-    """The score that the user means, whatever its spaces and letter case."""
-    close = [score for score in arguments["scores"] if loosely(score) == loosely(name)]
-    return close[0] if len(close) == 1 else name
+def _parse_runs(texts: list[str]) -> dict[str, list[str]]:
+    if bad := [text for text in texts if not all(text.partition("="))]:
+        raise InputError(
+            f"--runs is {bad[0]!r}. Name a model and its columns, as in readers=r1,r2,r3."
+        )
+    return {
+        model: columns.split(",") for model, _, columns in (text.partition("=") for text in texts)
+    }
 
 
 def _number_or_name(text: str) -> float | str:
@@ -183,9 +268,3 @@ def _number_or_name(text: str) -> float | str:
         raise InputError(f"--threshold is {text[:20]}..., which is too large. Check it.")
     # Integers stay exact.
     return int(Decimal(text)) if text.strip().lstrip("+-").isdecimal() else number
-
-
-def _memory() -> float:
-    if not hasattr(os, "sysconf"):
-        return math.inf
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")

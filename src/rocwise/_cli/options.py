@@ -6,9 +6,10 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from rocwise._options import BestMethod, Focus, Interval, Method, Missing
+from rocwise._options import BestMethod, Focus, Interval, Method
 
 Several = Parameter(consume_multiple=1, json_list=False)
+Repeatable = Parameter(json_list=False)
 Signed = Parameter(allow_leading_hyphen=True)
 
 
@@ -36,6 +37,8 @@ class Columns:
     """The column of sampling weights."""
     cluster: str | None = None
     """The column of the patient or user that each row belongs to."""
+    counts: str | None = None
+    """In a table of frequencies, the column of how many cases each row stands for."""
     score_levels: Annotated[list[str] | None, Several] = None
     """For scores that are words: the categories from lowest to highest."""
 
@@ -58,10 +61,18 @@ class Classes:
 class Models:
     scores: Annotated[list[str] | None, Several] = None
     """The columns of scores. By default, all other numeric ones."""
-    by: str | None = None
-    """The column of subgroups."""
-    missing: Missing = "drop"
-    """What to do about missing values."""
+    by: Annotated[list[str] | None, Several] = None
+    """The column of subgroups. Several are crossed."""
+    id: Annotated[list[str] | None, Repeatable] = None
+    """The column that names the case, and so joins rows and files."""
+    model: str | None = None
+    """In long data, the column that says whose score a row holds."""
+    run: str | None = None
+    """In long data, the column of readers or training seeds."""
+    outcome: str | None = None
+    """In long data, the column that says which of several outcomes a row is of."""
+    runs: Annotated[list[str] | None, Several] = None
+    """In wide data, a model and the columns of its runs, as in readers=r1,r2,r3."""
 
 
 @Parameter(name="*", group="Metrics")
@@ -85,7 +96,8 @@ class Areas:
 @dataclass(frozen=True, kw_only=True)
 class Cutoff:
     threshold: Annotated[list[str] | None, Several] = None
-    """A fixed threshold or category; one for each score; or several to try."""
+    """A fixed threshold or category. As many as there are scores, or each as MODEL=VALUE, are one
+    for each. Otherwise several are all tried."""
     sensitivity: float | None = None
     """The required sensitivity."""
     specificity: float | None = None

@@ -14,10 +14,11 @@ from rocwise._dask.scales import Scale
 from rocwise._dask.scan import Scanned
 from rocwise._options import check_integer
 from rocwise._ranking.sort import Keys
-from rocwise._study.checks import MAX_ROWS, select_rows
+from rocwise._study.checks import MAX_ROWS
 from rocwise._study.columns import Column
 from rocwise._study.identifiers import id_key
 from rocwise._study.labels import Classes
+from rocwise._study.rows import select_rows
 
 _SETTING = "rocwise.block-rows"
 #: Numbers in a block: for each row and model a key, a place, and an influence value a metric.

@@ -75,7 +75,7 @@ def _add_up(task: Task, block: Block) -> list[tuple[Floats, Support | None]]:
 
 @quietly
 def _lines(task: Task, sums: list[Floats], study: Study) -> Floats:
-    """Each row's influence values, and its weight in each denominator: (2, metrics, models, rows)."""
+    """Influence values, and weights in the denominators: (2, metrics, models, rows)."""
     lines = np.zeros((2, len(task.metrics), len(study.scores), len(study)))
     for metric, own, influence, among in zip(task.metrics, sums, *lines, strict=True):
         for model, out in enumerate(influence):

@@ -14,12 +14,12 @@ from rocwise._dask.request import Name, Request
 from rocwise._dask.running import Runner
 from rocwise._dask.scales import Glimpse, Scale, choose_scale, glimpse
 from rocwise._messages import BadInputError, InputError, arg
-from rocwise._study import checks
-from rocwise._study.checks import Fault
+from rocwise._study import rows as checks
 from rocwise._study.cohort import REASONS, Cohort, Dropped, most_first
 from rocwise._study.columns import Column, to_column
 from rocwise._study.complements import Pairs, find_pairs, merge_pairs, refuse_complements
 from rocwise._study.labels import Classes, loosely, merge_spellings
+from rocwise._study.rows import Fault
 from rocwise._study.sizes import Census, Sizes
 from rocwise._study.study import Study
 

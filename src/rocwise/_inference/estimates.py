@@ -1,13 +1,15 @@
 """One metric's values for every segment and model, and the limits and differences that follow."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from rocwise._arrays import Bools, Floats, Indices, Limits, Runs, quietly
+from rocwise._arrays import Array, Bools, Floats, Indices, Limits, Runs, quietly
 from rocwise._inference import intervals
 from rocwise._inference.distributions import percentile_limits, t_value, z_value
+from rocwise._inference.hypotheses import Verdict
 from rocwise._inference.intervals import NOISE
 from rocwise._inference.metric import Metric
 from rocwise._inference.moments import (
@@ -17,11 +19,12 @@ from rocwise._inference.moments import (
     covariances_of,
     small_sample_factor,
 )
-from rocwise._inference.pivots import Pivot, denoised, mover, pivot_from_limits
-from rocwise._inference.resamples import count_lost
+from rocwise._inference.pivots import Pivot, denoised, join, mover, pivot_from_limits
+from rocwise._inference.resamples import Resampling, count_lost
 from rocwise._lazy import lazy
 from rocwise._options import Interval
 from rocwise._study.sizes import Sizes
+from rocwise._study.study import Study
 
 
 class Pairs(NamedTuple):
@@ -42,10 +45,19 @@ class Summed(NamedTuple):
     details: Floats
     support: Any = None
     skewness: Any = None
+    study: Any = None
+    influence: Any = None
 
 
 class Source(Protocol):
     """What limits may need of the rows. In memory, each is computed only if it is asked for."""
+
+    @property
+    def study(self) -> Study: ...
+
+    @property
+    def influence(self) -> Floats:
+        """Adjusted for the design: (models, the study's rows). It is not kept."""
 
     @property
     def moments(self) -> Moments: ...
@@ -76,6 +88,8 @@ class Estimates:
     replicates: Floats | None = None
     #: The folds that the values are means over, if any.
     n_folds: int = 0
+    #: If scores are missing, gives two models' estimates on the rows that both have.
+    of_pair: Callable[[int, int], "Estimates"] | None = None
 
     @property
     def details(self) -> Floats:
@@ -91,8 +105,26 @@ class Estimates:
         return np.where(self.usable, values, blank)
 
     @property
-    def method(self) -> str:
+    def method(self) -> Any:
         return self.metric.influence_names[0] if self.replicates is None else "bootstrap"
+
+    @property
+    def of_each_run(self) -> "Estimates":
+        return self
+
+    @property
+    def counts(self) -> Floats:
+        """The negative and the positive rows: (2, segments, models or 1)."""
+        return self.sizes.classes.rows.T[..., None]
+
+    @property
+    def notes(self) -> Array:
+        return np.array(self.shortfalls, object)[:, None]
+
+    @property
+    def df(self) -> Floats:
+        """Of the textbook intervals."""
+        return self.sizes.df
 
     @property
     def baseline(self) -> Floats:
@@ -100,7 +132,7 @@ class Estimates:
 
     @lazy
     def _kept(self) -> tuple[Floats, Bools | None, Any]:
-        """The replicates with zeros for those that are not finite, where those are, and the rest."""
+        """The replicates with zeros for those not finite, where those are, and how many others."""
         assert self.replicates is not None
         if (kept := np.isfinite(self.replicates)).all():
             return self.replicates, None, self.replicates.shape[-1]
@@ -180,9 +212,9 @@ class Estimates:
     @quietly
     def limits(self, interval: Interval, conf_level: float) -> Limits:
         if interval == "score":
-            return self.bounded(self.metric.limits(self, conf_level))
+            return self.bounded(self._default_limits(conf_level))
         if interval in ("wald", "logit"):
-            half_widths = t_value(conf_level, self.sizes.df) * self.std_errors
+            half_widths = t_value(conf_level, self.df) * self.std_errors
             if interval == "wald":
                 return self.bounded(intervals.wald(self.values, half_widths, self.metric.bounds))
             limits = intervals.transformed(self.values, half_widths, self.metric.bounds)
@@ -197,6 +229,33 @@ class Estimates:
         skewness = self.source.skewness
         return self._masked(intervals.bca(self.values, self.replicates, skewness, conf_level))
 
+    def _default_limits(self, conf_level: float) -> Limits:
+        return self.metric.limits(self, conf_level)
+
+    @property
+    def interval(self) -> str | Array:
+        """The name of the default limits."""
+        return self.metric.interval(self)
+
+    @property
+    def interval_sentence(self) -> str:
+        return self.metric.interval_sentence(self.sizes)
+
+    @property
+    def differences_sentence(self) -> str:
+        return self.metric.differences_sentence()
+
+    def cautions(self, names: Sequence[str], interval: Interval) -> list[str]:
+        """`names` are those of the scores, each run's by itself."""
+        return self.metric.cautions(self, names, interval)
+
+    def against_chance(self, resampling: Resampling) -> list[Verdict]:
+        return self.metric.against_chance(self, self.source.study, resampling)
+
+    def across_segments(self, model: int, of_cases: Floats | None) -> Floats | None:
+        """The correlation of a model's estimates, given what shared clusters make of it."""
+        return of_cases
+
     def bounded(self, limits: Limits) -> Limits:
         """Within the metric's range and around the estimate, whatever the rounding."""
         least, most = self.metric.bounds
@@ -207,23 +266,46 @@ class Estimates:
     def _masked(self, limits: Limits) -> Limits:
         return self.masked(limits[0]), self.masked(limits[1])
 
-    def withheld(self, segment: int, reason: str, *, values: bool) -> "Estimates":
-        """Without intervals in one segment and, if `values`, without estimates too."""
-        kept, shortfalls = self.values.copy(), self.shortfalls.copy()
-        shortfalls[segment] = reason
-        if values:
-            kept[segment] = np.nan
-        return replace(self, values=kept, shortfalls=shortfalls)
+    def withheld(self, segments: Bools, reason: str, *, values: bool) -> "Estimates":
+        """Without intervals in some segments and, if `values`, without estimates too."""
+        reasons = [
+            reason if out else own for out, own in zip(segments, self.shortfalls, strict=True)
+        ]
+        kept = np.where(segments[:, None] & values, np.nan, self.values)
+        return replace(self, values=kept, shortfalls=reasons)
 
-    def pivot(self, conf_level: float) -> Pivot:
-        """Each estimate's own statistic, as its default limits imply."""
-        return pivot_from_limits(self.values, self.limits("score", conf_level), conf_level)
+    def pivot(self, conf_level: float, interval: Interval = "score") -> Pivot:
+        """Each estimate's own statistic, as its limits imply."""
+        return pivot_from_limits(self.values, self.limits(interval, conf_level), conf_level)
 
     @quietly
     def differences(self, pairs: Pairs, interval: Interval, conf_level: float) -> Pivot:
-        if interval == "score":
-            return self.metric.differences(self, pairs, conf_level)
+        if self.of_pair and pairs.a.size:
+            each = (self.of_pair(a, b) for a, b in zip(*pairs, strict=True))
+            found, counts = zip(
+                *(
+                    (own.differences(all_pairs(2), interval, conf_level), own.counts)
+                    for own in each
+                ),
+                strict=True,
+            )
+            return self._masked_pairs(pairs, join(found, counts=np.concatenate(counts, axis=-1)))
+        if interval == "score" and pairs.a.size:
+            return self._default_differences(pairs, conf_level)
         return self.wald_differences(pairs)
+
+    def _masked_pairs(self, pairs: Pairs, found: Pivot) -> Pivot:
+        values, usable = (
+            part[:, pairs.a] * part[:, pairs.b] for part in (~np.isnan(self.values), self.usable)
+        )
+        return replace(
+            found,
+            values=np.where(values, found.values, np.nan),
+            std_errors=np.where(usable, found.std_errors, np.nan),
+        )
+
+    def _default_differences(self, pairs: Pairs, conf_level: float) -> Pivot:
+        return self.metric.differences(self, pairs, conf_level)
 
     def reaches(self, pairs: Pairs, conf_level: float) -> Floats:
         """How far each difference could fall and rise, given its two models' default limits.
@@ -238,7 +320,11 @@ class Estimates:
     @quietly
     def wald_differences(self, pairs: Pairs) -> Pivot:
         a, b = pairs
-        variances = np.maximum(self.covariances.of_differences[:, a, b], 0.0)
+        variances = (
+            np.maximum(self.covariances.of_differences[:, a, b], 0.0)
+            if a.size
+            else self.values[:, a]
+        )
         values, std_errors = denoised(self.values[:, a] - self.values[:, b], np.sqrt(variances))
         std_errors[np.isnan(self.std_errors[:, a] + self.std_errors[:, b])] = np.nan
         span = self.metric.span

@@ -21,7 +21,7 @@ from rocwise._inference.moments import (
     skewness_of,
     support_of,
 )
-from rocwise._inference.resamples import Resampling, bootstrap
+from rocwise._inference.resamples import Resamples, Resampling, bootstrap
 from rocwise._lazy import lazy
 from rocwise._messages import InputError, arg
 from rocwise._study.sizes import BOTH_CLASSES, Needs, Sizes
@@ -30,17 +30,25 @@ from rocwise._study.study import Study
 
 @quietly
 def estimate(
-    study: Study, metrics: Sequence[Metric], resampled: Sequence[Metric], resampling: Resampling
+    study: Study,
+    metrics: Sequence[Metric],
+    resampled: Sequence[Metric],
+    resampling: Resampling,
+    resamples: Resamples | None = None,
 ) -> list[Estimates]:
     """Those of the metrics that are `resampled` take their standard errors from the bootstrap."""
-    replicates = _replicates(study, resampled, resampling) if resampled else {}
+    replicates = (
+        _replicates(study, resampled, resamples or bootstrap(study, resampling))
+        if resampled
+        else {}
+    )
     return [
         Estimates(
             metric,
             study.sizes,
             _values(study, metric),
             shortfalls(study, metric.needs),
-            _FromRows(study, metric, resampling.stratified),
+            FromRows(study, metric, resampling.stratified),
             replicates.get(metric),
             len(study.folds.levels) if study.folds else 0,
         )
@@ -66,20 +74,24 @@ def _over_folds(values: Floats, study: Study) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class _FromRows:
+class FromRows:
     study: Study
     metric: Metric
     stratified: bool
 
+    @property
+    def influence(self) -> Floats:
+        return influence_values(self.study, self.metric, self.stratified)
+
     @lazy
     @quietly
     def moments(self) -> Moments:
-        return moments_of(influence_values(self.study, self.metric, self.stratified), self.study)
+        return moments_of(self.influence, self.study)
 
     @lazy
     @quietly
     def skewness(self) -> Floats:
-        return skewness_of(influence_values(self.study, self.metric, self.stratified), self.study)
+        return skewness_of(self.influence, self.study)
 
     @lazy
     @quietly
@@ -111,8 +123,11 @@ def influence_values(study: Study, metric: Metric, stratified: bool) -> Floats:
     cells.for_each_model(fill)
     if len(cells.counts) > 1:
         np.nan_to_num(influence, copy=False, posinf=0.0, neginf=0.0)
-    if cells is study:
-        return influence
+    return influence if cells is study else influence_on_mean(influence, cells, study)
+
+
+def influence_on_mean(influence: Floats, cells: Study, study: Study) -> Floats:
+    """From that on each cell's estimate to that on the mean over a segment's filled cells."""
     assert cells.origin is not None
     n_folds = np.count_nonzero(cells.segments.lengths.reshape(len(study.counts), -1), axis=1)
     of_mean = np.empty_like(influence)
@@ -122,9 +137,9 @@ def influence_values(study: Study, metric: Metric, stratified: bool) -> Floats:
 
 
 def _replicates(
-    study: Study, metrics: Sequence[Metric], resampling: Resampling
+    study: Study, metrics: Sequence[Metric], resamples: Resamples
 ) -> dict[Metric, Floats]:
-    cells, resamples = study.by_fold or study, bootstrap(study, resampling)
+    cells = study.by_fold or study
     if cells is not study and cells.origin:
         resamples = resamples.of_rows(cells.origin.rows)
     families: dict[Hashable, list[Metric]] = {}
@@ -159,7 +174,10 @@ def segment_shortfalls(sizes: Sizes, needs: Needs) -> list[str | None]:
 
 
 def require_interval(study: Study) -> None:
-    """Of a whole study."""
+    """Of a whole study. Some of several outcomes may do without."""
+    for part in study.apart if study.gaps is not None else ():
+        if reason := segment_shortfalls(part.sizes, BOTH_CLASSES)[0]:
+            refuse_shortfall(f"among the rows that {part.names[0]!r} has, {reason}")
     folds = study.by_fold
     single = folds and folds.sizes.clustered and folds.sizes.n_units.max() == 1
     refuse_shortfall(

@@ -1,15 +1,14 @@
 """Tests beyond a single pair of models."""
 
 import math
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from rocwise._arrays import Bools, Floats
+from rocwise._arrays import Floats
 from rocwise._inference.intervals import NOISE
 from rocwise._inference.pivots import Pivot
-from rocwise._study.study import Study
+from rocwise._options import Adjust
 
 if TYPE_CHECKING:
     from rocwise._inference.estimates import Estimates, Pairs
@@ -29,14 +28,16 @@ def no_verdict(reason: str) -> Verdict:
     return Verdict(None, None, None, f"none: {reason}")
 
 
-def holm(p_values: Floats) -> Floats:
-    """Along the last axis. A NaN is no test."""
-    order = p_values.argsort(axis=-1)
-    ordered = np.take_along_axis(p_values, order, -1)
-    remaining = (~np.isnan(ordered)).sum(axis=-1, keepdims=True) - np.arange(order.shape[-1])
-    adjusted = np.empty_like(p_values)
-    np.put_along_axis(adjusted, order, np.maximum.accumulate(ordered * remaining, -1), -1)
-    return np.minimum(adjusted, 1.0)
+def adjusted(p_values: Floats, adjust: Adjust = "holm") -> Floats:
+    """All as one family, by Holm's method or by Benjamini and Hochberg's. A NaN is no test."""
+    order = p_values.argsort(axis=None)[: np.count_nonzero(~np.isnan(p_values))]
+    ordered, ranks = p_values.take(order), np.arange(1, order.size + 1)
+    found = np.full(p_values.shape, np.nan)
+    if adjust == "holm":
+        found.put(order, np.maximum.accumulate(ordered * ranks[::-1]))
+    else:
+        found.put(order, np.minimum.accumulate((ordered * order.size / ranks)[::-1])[::-1])
+    return np.minimum(found, 1.0)
 
 
 def against_baseline(estimates: "Estimates") -> list[Verdict]:
@@ -66,77 +67,10 @@ def models_equal(estimates: "Estimates", pairs: "Pairs", differences: Pivot) -> 
         return no_verdict("a difference has no spread")
     statistic = float(np.sum(along[real] ** 2 / spreads[real]))
     n_clusters = int(estimates.sizes.n_units.item()) if estimates.sizes.clustered else None
-    return _chi_square(statistic, int(real.sum()), n_clusters, float(np.median(differences.df)))
+    return chi_square(statistic, int(real.sum()), n_clusters, float(np.median(differences.df)))
 
 
-def groups_equal(
-    estimates: "Estimates", correlations: Iterator[Floats] | None, n_clusters: int | None
-) -> Iterator[Verdict]:
-    """For each model, how far the groups lie from the value that suits them best.
-
-    Distances are in terms of each group's default limits. `correlations` are those of the groups'
-    estimates for each model, where `n_clusters` clusters span groups.
-    """
-    pivot = estimates.pivot(_LEVEL)
-    for model in range(estimates.values.shape[1]):
-        columns = np.array([pivot.values, pivot.below, pivot.above])[:, :, model]
-        used: Bools = np.isfinite(columns).all(axis=0) & (columns[1:].max(axis=0) > NOISE)
-        correlation = next(correlations)[np.ix_(used, used)] if correlations else None
-        if used.sum() < 2:
-            yield no_verdict("needs two subgroups with both classes")
-        else:
-            misfit = _least_misfit(columns[:, used], correlation)
-            yield _chi_square(misfit, int(used.sum()) - 1, n_clusters, math.inf)
-
-
-def _least_misfit(columns: Floats, correlation: Floats | None) -> float:
-    """By least squares, weighted anew until the common value stays on the same side of each."""
-    values, below, above = columns
-    if np.ptp(values) <= 2 * NOISE:
-        return 0.0
-    if correlation is not None:
-        precision = np.linalg.inv(correlation + 1e-9 * np.eye(values.size))
-    common, misfit = float(values.mean()), math.inf
-    for _ in range(30):
-        scales = 1 / np.maximum(np.where(values > common, below, above), NOISE)
-        gaps = (values - common) * scales
-        weighted = np.array([gaps, scales]) if correlation is None else [gaps, scales] @ precision
-        misfit = min(misfit, float(gaps @ weighted[0]))
-        shift = float(gaps @ weighted[1] / (scales @ weighted[1]))
-        if abs(shift) <= NOISE:
-            break
-        common = float(np.clip(common + shift, values.min() + NOISE, values.max() - NOISE))
-    return misfit
-
-
-def linking_clusters(grouped: Study) -> int | None:
-    """The number of clusters in the whole study, if any of them spans segments."""
-    assert grouped.origin is not None
-    if (clusters := grouped.origin.study.clusters) is None:
-        return None
-    n_used = np.count_nonzero(np.bincount(clusters.take(grouped.origin.rows)))
-    return int(clusters.max()) + 1 if n_used < grouped.units.ends[-1] else None
-
-
-def group_correlations(grouped: Study, influence: Floats) -> Iterator[Floats]:
-    """For each model, the correlation of the segments' estimates through shared clusters."""
-    from scipy.sparse import csr_array
-
-    assert grouped.origin is not None
-    assert grouped.origin.study.clusters is not None
-    clusters = grouped.origin.study.clusters.take(grouped.origin.rows)
-    groups = np.arange(len(grouped.counts)).repeat(grouped.segments.lengths)
-    for of_model in influence:
-        deviations = csr_array((of_model, (groups, clusters)))
-        cov = (deviations @ deviations.T).toarray()
-        spreads = np.sqrt(cov.diagonal())
-        spreads[spreads < NOISE] = np.inf  # A group without spread correlates with none.
-        correlation = cov / np.outer(spreads, spreads)
-        np.fill_diagonal(correlation, 1.0)
-        yield correlation
-
-
-def _chi_square(statistic: float, rank: int, n_clusters: int | None, df: float) -> Verdict:
+def chi_square(statistic: float, rank: int, n_clusters: int | None, df: float) -> Verdict:
     """With clusters, Hotelling's F. With a variance on `df` degrees of freedom, an F too."""
     from scipy.special import chdtrc, fdtrc
 

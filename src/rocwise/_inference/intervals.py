@@ -37,6 +37,12 @@ def transformed(values: Floats, half_widths: Floats, bounds: Bounds) -> Limits:
     return least + span * lower, least + span * share / (share + (1 - share) * shrink)
 
 
+def scale_of(bounds: Bounds) -> str:
+    """The name of the limits that `transformed` gives, with Student's t."""
+    least, most = np.isfinite(bounds)
+    return "t" if not least else "logit" if most else "log"
+
+
 def wilson(shares: Floats, spread: Floats) -> Limits:
     """All true shares t for which (share - t)^2 is at most `spread` t (1 - t)."""
     reach = shares + spread / 2 + np.sqrt(spread * (shares * (1 - shares) + spread / 4))

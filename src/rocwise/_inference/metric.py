@@ -126,8 +126,7 @@ class Metric(ABC):
 
     def interval(self, estimates: "Estimates") -> str | Array:
         """The name of the default limits, or of each estimate's."""
-        least, most = np.isfinite(self.bounds)
-        return "t" if not least else "logit" if most else "log"
+        return intervals.scale_of(self.bounds)
 
     def interval_sentence(self, sizes: Sizes) -> str:
         """Completes "The confidence intervals are ..."."""

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rocwise._arrays import Array, Bools, Floats, Runs
+from rocwise._inference.intervals import NOISE
 from rocwise._study.sizes import Census, Sizes
 from rocwise._study.study import Study
 
@@ -122,3 +123,11 @@ def covariances_of(deviations: Floats, segments: Runs) -> Covariances:
             gaps = deviations[a, run] - deviations[b, run]
             of_differences[number, a, b] = of_differences[number, b, a] = np.square(gaps).sum()
     return Covariances(matrix, of_differences)
+
+
+def correlation_of(cov: Floats) -> Floats:
+    """What has no spread correlates with nothing."""
+    spreads = np.sqrt(cov.diagonal())
+    correlation = np.nan_to_num(cov / np.outer(*[np.where(spreads > NOISE, spreads, np.inf)] * 2))
+    np.fill_diagonal(correlation, 1.0)
+    return correlation

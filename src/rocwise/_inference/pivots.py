@@ -1,6 +1,9 @@
 """One statistic for each quantity, from which its limits and every p-value come."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +24,9 @@ class Pivot:
     #: If they differ from the standard errors, the spreads below and above the estimates.
     spreads: Limits | None = None
     #: Its name, unless that is the standard errors' own.
-    method: str | None = None
+    method: Any = None
+    #: The negative and positive rows that each rests on, if that differs between them.
+    counts: Floats | None = None
 
     @property
     def below(self) -> Floats:
@@ -79,6 +84,49 @@ class PairedProportions(Pivot):
         return lower, upper
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Joined(Pivot):
+    parts: Sequence[Pivot]
+    order: Indices | slice
+
+    def p_values(
+        self, alternative: Alternative = "two-sided", null: Floats | float = 0.0
+    ) -> Floats:
+        return np.hstack([part.p_values(alternative, null) for part in self.parts])[:, self.order]
+
+    def limits(self, conf_level: float) -> Limits:
+        lower, upper = np.concatenate([part.limits(conf_level) for part in self.parts], -1)[
+            ..., self.order
+        ]
+        return lower, upper
+
+
+def join(
+    parts: Sequence[Pivot], order: Indices | slice = slice(None), counts: Floats | None = None
+) -> Pivot:
+    """Side by side, each with its own kind of statistic."""
+
+    def joined(pick: Callable[[Pivot], Any]) -> Any:
+        return np.hstack([np.broadcast_to(pick(part), part.values.shape) for part in parts])[
+            :, order
+        ]
+
+    values, std_errors, df, below, above, method = (
+        joined(attrgetter(name))
+        for name in ("values", "std_errors", "df", "below", "above", "method")
+    )
+    return _Joined(
+        values,
+        std_errors,
+        df,
+        spreads=(below, above),
+        method=method,
+        counts=counts,
+        parts=parts,
+        order=order,
+    )
+
+
 def pivot_from_limits(values: Floats, limits: Limits, conf_level: float) -> Pivot:
     """With the spreads that these limits imply."""
     z = z_value(conf_level)
@@ -87,7 +135,7 @@ def pivot_from_limits(values: Floats, limits: Limits, conf_level: float) -> Pivo
 
 
 def mover(a: Pivot, b: Pivot, correlations: Floats | float) -> Limits:
-    """The spreads of a less b, from each one's own on the side that counts (Zou and Donner 2008)."""
+    """The spreads of a less b, from each one's on the side that counts (Zou and Donner 2008)."""
     down, up = (
         np.sqrt(np.maximum(x * x + y * y - 2 * correlations * x * y, 0))
         for x, y in ((a.below, b.above), (a.above, b.below))

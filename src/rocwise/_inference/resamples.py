@@ -48,19 +48,16 @@ def check_stratified(sizes: Sizes, resampling: Resampling) -> None:
     if resampling.stratified and sizes.mixes_classes:
         raise InputError(
             f"{arg.boot_stratified} keeps the class counts fixed, which is impossible when a "
-            "cluster holds both classes. Leave it out."
+            "cluster, or a case of several outcomes, holds both classes. Leave it out."
         )
 
 
-def check_replicates_fit(study: Study, boot_n: int) -> None:
-    count = boot_n * len(study.scores)
-    for grouping in filter(None, (study.groups, study.folds)):
-        count *= 1 + len(grouping.levels)
+def check_replicates_fit(count: int) -> None:
     if count > MAX_REPLICATES:
         raise InputError(
-            f"{arg.boot_n} times the models, subgroups and folds makes {count:,} replicates to "
-            f"keep, and the limit is {MAX_REPLICATES:,}. Lower {arg.boot_n}, or take fewer at a "
-            "time."
+            f"{arg.boot_n} times the models, subgroups, folds and outcomes makes {count:,} "
+            f"replicates to keep, and the limit is {MAX_REPLICATES:,}. Lower {arg.boot_n}, or "
+            "take fewer at a time."
         )
 
 

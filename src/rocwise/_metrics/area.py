@@ -150,7 +150,7 @@ class Area(Metric):
         return np.concatenate(sums)
 
     def extended_values(self, sums: Floats, extra: ExtraUnits) -> Floats:
-        """From sums of the shape (4, segments, models). An extra positive adds a step of its own."""
+        """From sums: (4, segments, models). An extra positive adds a step of its own."""
         on_top, _, positives, negatives, last = extra
         tp, fp, p = (positives - last) * (last > 0), negatives * (last > 0), on_top + last
         own = Steps(tp, fp, p, 0 * p, positives, negatives, Runs(np.ones(p.shape[1], int)))

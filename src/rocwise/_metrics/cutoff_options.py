@@ -1,18 +1,28 @@
 """From a call's options to its cut-offs."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rocwise._inference.estimation import require_interval
 from rocwise._messages import InputError, arg, listing
-from rocwise._metrics.cutoff_rules import Best, Chosen, Cutoff, Fixed, Flagged, Required
+from rocwise._metrics.cutoff_rules import (
+    Best,
+    Chosen,
+    Cutoff,
+    Fixed,
+    Flagged,
+    Required,
+    Transferred,
+)
 from rocwise._options import BestMethod, check_fraction
 from rocwise._ranking.best import choose_criterion
 from rocwise._study.labels import find_label
 from rocwise._study.score import Score, Threshold
-from rocwise._study.study import Grouping, Study
+from rocwise._study.study import Study
 
 #: By their value in the column `cutoff`. The key None stands for the only one.
 Rules = dict[Any, Cutoff]
@@ -76,16 +86,19 @@ def _fixed(threshold: Any) -> Rules:
 
 def yes_or_no(study: Study) -> Rules:
     """The one cut-off that there is, if every score has just two values. Else empty."""
-    if any(score.yes is None for score in study.scores):
-        return {}
-    return {None: Fixed({score.name: score.yes for score in study.scores})}
+    found = {}
+    for score in (score for part in study.apart for score in part.scores):
+        if score.yes is None:
+            return {}
+        found[score.name] = score.yes
+    return {None: Fixed(found, "those between each score's two values")}
 
 
 class Derived(NamedTuple):
     """The cut-offs that one subgroup chose."""
 
-    #: Its number, and its rows.
-    place: int
+    group: Any
+    #: Its rows.
     study: Study
     fixed: Rules
 
@@ -96,26 +109,29 @@ def derive(cutoffs: Rules, study: Study, derive_in: Any) -> Derived:
     if not cutoffs or not all(isinstance(cutoff, Chosen) for cutoff in cutoffs.values()):
         raise InputError(
             f"{arg.derive_in} needs a cut-off that is chosen from the data. Give "
-            f"{arg.sensitivity}, {arg.specificity} or {arg.flagged} in place of any "
-            f"{arg.threshold}, or leave it out."
+            f"{arg.sensitivity}, {arg.specificity}, {arg.flagged} or, for the best one, "
+            f"{arg.cutoffs}; and no {arg.threshold}."
         )
     codes, levels = study.groups
     if len(levels) < 2:
         raise InputError(
             f"{arg.derive_in} needs a second subgroup, and there is only {listing(levels)}."
         )
-    place = levels.index(find_label("derive_in", derive_in, levels, "subgroup"))
-    own = study.split(Grouping(np.where(codes == place, 0, -1), [levels[place]]))
-    require_interval(own)
-    fixed: Rules = {}
-    for key, cutoff in cutoffs.items():
-        chosen = [cutoff.thresholds(own, model)[0] for model in range(len(own.scores))]
-        fixed[key] = Fixed(
-            {name: threshold.exact for name, threshold in zip(own.names, chosen, strict=True)},
-            f"{cutoff.description} in the subgroup {levels[place]!r}, and fixed in the others",
-            tuple(map(_as_shown, study.scores, chosen)),
-        )
-    return Derived(place, own, fixed)
+    group = find_label("derive_in", derive_in, levels, "subgroup")
+    own = replace(
+        study.take(np.flatnonzero(codes == levels.index(group)), range(len(study.scores))),
+        groups=None,
+    )
+    chosen: dict[Any, dict[tuple[Any, str], Threshold]] = {key: {} for key in cutoffs}
+    for part, whole in zip(own.plain, study.plain, strict=True):
+        require_interval(part)
+        for (key, cutoff), (place, score) in product(cutoffs.items(), enumerate(whole.scores)):
+            chosen[key][part.outcome, score.name] = _as_shown(
+                score, cutoff.thresholds(part, place)[0]
+            )
+    return Derived(
+        group, own, {key: Transferred(cutoffs[key], group, chosen[key]) for key in cutoffs}
+    )
 
 
 def _as_shown(score: Score, threshold: Threshold) -> Threshold:

@@ -69,11 +69,9 @@ class Zone(Rule):
 
 @dataclass(frozen=True, eq=False)
 class Fixed(Cutoff):
-    #: A threshold, or one for each model's name.
+    #: A threshold, or one for each name of a model or of a run's score.
     given: Any
     origin: str = "fixed beforehand"
-    #: For each model, how it is shown, if with fewer digits.
-    shown: tuple[Threshold, ...] = ()
 
     @property
     def description(self) -> str:
@@ -82,22 +80,50 @@ class Fixed(Cutoff):
     def _threshold(self, study: Study, model: int) -> Any:
         if not isinstance(self.given, Mapping):
             return self.given
-        if set(self.given) != set(study.names):
+        whole, score = study.root, study.scores[model]
+        if set(self.given) not in (set(whole.models), set(whole.names)):
             raise InputError(
                 f"{arg.threshold} names {listing(self.given)}. Give one for each of "
-                f"{listing(study.names)}."
+                f"{listing(whole.models)}."
             )
-        return self.given[study.names[model]]
+        return self.given[score.name if score.name in self.given else score.model]
 
     def called(self, study: Study, model: int) -> Bools:
         score = study.scores[model]
         return score.calls(score.values, self._threshold(study, model))
 
     def thresholds(self, study: Study, model: int) -> list[Threshold]:
-        given = self._threshold(study, model)
-        return [self.shown[model] if self.shown else study.scores[model].threshold(given)] * len(
-            study.counts
+        return [study.scores[model].threshold(self._threshold(study, model))] * len(study.counts)
+
+
+@dataclass(frozen=True, eq=False)
+class Transferred(Cutoff):
+    """The thresholds that another cut-off chose in one subgroup."""
+
+    source: Cutoff
+    group: Any
+    #: By outcome, if there are several, and by the score's name.
+    chosen: Mapping[tuple[Any, str], Threshold]
+
+    @property
+    def description(self) -> str:
+        return f"{self.source.description} in the subgroup {self.group!r}, and fixed in the others"
+
+    def called(self, study: Study, model: int) -> Bools:
+        score, each = (
+            study.scores[model],
+            zip(study.segments.slices, self.thresholds(study, model), strict=True),
         )
+        return np.concatenate(
+            [score.calls(score.values[run], threshold.exact) for run, threshold in each]
+        )
+
+    def thresholds(self, study: Study, model: int) -> list[Threshold]:
+        outcomes = [study.outcome] * len(study.counts)
+        if study.outcomes:  # Each segment holds one.
+            codes = np.append(study.outcomes.codes, 0).take(study.segments.starts)
+            outcomes = [study.outcomes.levels[code] for code in codes]
+        return [self.chosen[outcome, study.names[model]] for outcome in outcomes]
 
 
 class Neighbours(NamedTuple):

@@ -74,14 +74,18 @@ def check_metrics(metrics: Any) -> list[type[Metric] | Metric]:
     return list(dict.fromkeys(found))
 
 
+class ByDefault(tuple[str, ...]):
+    """Metrics that the user did not choose, so that yes/no tests get theirs too."""
+
+
 class Wanted:
     """A call's options for metrics, checked before the rows are read."""
 
     def __init__(
         self, metrics: Any, partial_auc: Any, focus: Focus, correct: bool, prevalence: float | None
     ) -> None:
-        self._by_default = metrics is None
-        self.kinds = check_metrics(DEFAULT if metrics is None else metrics)
+        metrics = ByDefault(DEFAULT) if metrics is None else metrics
+        self._by_default, self.kinds = isinstance(metrics, ByDefault), check_metrics(metrics)
         # A partial area's range adds that metric.
         if roc.choose_partial(partial_auc, focus, correct) and roc.PartialAuc not in self.kinds:
             self.kinds.append(roc.PartialAuc)
@@ -115,7 +119,7 @@ class Wanted:
 def mixed_scores_caution(metrics: Iterable[Metric], study: Study) -> list[str]:
     if len(study.scores) < 2 or all(metric.sums_over != "steps" for metric in metrics):
         return []
-    binary = [score.name for score in study.scores if score.yes is not None]
+    binary = [score.name for part in study.apart for score in part.scores if score.yes is not None]
     if len(binary) in (0, len(study.scores)):
         return []
     return [

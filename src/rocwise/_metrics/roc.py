@@ -111,7 +111,7 @@ def rough_areas(study: Study) -> Floats:
     if (
         not study.is_ranked
         and study.weights is None
-        and not study.folds
+        and not (study.folds or study.outcomes)
         and len(study) > 4 * _GLIMPSE
     ):
         rows = [
@@ -122,7 +122,9 @@ def rough_areas(study: Study) -> Floats:
         areas = RocAuc().values(Study(np.array([[rows[0].size, rows[1].size]]), tuple(scores)))[0]
         if min(map(len, rows)) > _GLIMPSE / 2 and areas.min() > _CLEARLY_ABOVE:
             return areas
-    areas = RocAuc().values(study.by_fold or study)
+    cells = study.by_outcome or study
+    cells = cells.by_fold or cells
+    areas = RocAuc().values(cells)[cells.counts.all(axis=1)]
     return areas.sum(axis=0) / len(areas)
 
 

@@ -208,17 +208,16 @@ def cross_levels(
 ) -> None:
     """Where the curve reaches ascending shares `of` the false positives, the true ones, or both.
 
-    `out[level]` gets the interpolated point, and the best corner that meets the level: the last
+    `out[level]` gets the interpolated point, and the best corner that meets the level: the best
     within a false-positive rate, or the first to reach a true-positive rate. `levels` ends with
     infinity, and `work` is eight rows of zeros.
     """
     (of_fp, of_tp), (crossed, target, pending) = of, (5, 6, 7)
     store(work, target, load(total, 0, LANES) * levels[0])
     slack = 1 / SLACK if of_fp else SLACK
-    tp, fp = full(0.0), full(0.0)
+    tp, fp, corner, corner_fp = full(0.0), full(0.0), full(-1.0), full(0.0)
     n_steps = len(walk.edges) - 2
     for step in range(n_steps + 1):
-        corner_fp = fp
         if step < n_steps:
             (fp, p), q = _advance(counts, walk, step, fp), _tied(counts, walk, step)
         else:  # The last level run takes in every level that is left.
@@ -232,7 +231,7 @@ def cross_levels(
             store(work, crossed, convert((start + gain) * slack > level, np.float64))
             store(work, TP, tp + p * share)
             store(work, FP, level if of_fp else fp + q * share)
-            store(work, STEP, full(np.float64(step - of_fp)))
+            store(work, STEP, corner if of_fp else full(np.float64(step)))
             store(work, CORNER_TP, tp if of_fp else tp + p)
             store(work, CORNER_FP, corner_fp if of_fp else fp + q)
             for lane in range(LANES):
@@ -243,3 +242,6 @@ def cross_levels(
                     work[pending, lane] += 1
                     work[target, lane] = total[lane] * levels[index + 1]
         tp, fp = tp + p, fp + q
+        # A step without a positive in this resample is no better, unless it is rows that count.
+        gained = (p + q if of_tp else p) > 0.0
+        corner, corner_fp = np.where(gained, step, corner), np.where(gained, fp, corner_fp)

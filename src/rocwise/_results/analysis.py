@@ -1,67 +1,82 @@
 """All that was estimated of a study: each metric, overall and in each subgroup."""
 
+import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocwise._arrays import Floats, quietly
+from rocwise._arrays import quietly
 from rocwise._inference.estimates import Estimates
-from rocwise._inference.estimation import estimate, require_interval
+from rocwise._inference.estimation import require_interval
 from rocwise._inference.metric import Metric
 from rocwise._inference.resamples import (
     Resampling,
     check_replicates_fit,
     check_stratified,
 )
+from rocwise._inference.shapes import Plan, estimate_shaped
 from rocwise._lazy import lazy
 from rocwise._messages import InputError, arg, listing
 from rocwise._metrics.roc import rough_areas
 from rocwise._options import Interval
 from rocwise._ranking.trace import Trace, join, trace
+from rocwise._study.score import Score
 from rocwise._study.study import Study
+
+MAX_COVARIANCES = 40_000_000
 
 #: The tables' first columns, with a value for each segment.
 Keys = dict[str, list[Any]]
 
 
-class Plan(NamedTuple):
-    metrics: tuple[Metric, ...]
-    #: Those of them whose standard errors come from the bootstrap.
-    resampled: tuple[Metric, ...]
-    resampling: Resampling
-    #: The user's, if it is not to be the study's own.
-    prevalence: float | None = None
-
-
 class Breakdown(NamedTuple):
-    """The whole study, or its subgroups, or its folds."""
+    """The whole study, or its subgroups or folds; with several outcomes, each or their mean."""
 
     keys: Keys
     #: For each metric.
     estimates: list[Estimates]
-    #: None where the rows stayed in a Dask data frame.
-    study: Study | None
+
+
+class Series(NamedTuple):
+    """One score of one outcome, on its own rows."""
+
+    study: Study
+    place: int
+
+    @property
+    def score(self) -> Score:
+        return self.study.scores[self.place]
+
+    @property
+    def keys(self) -> dict[str, Any]:
+        """The columns of a table that tell it from the others."""
+        outcome = {} if self.study.outcome is None else {"outcome": self.study.outcome}
+        run = {"run": self.score.run and self.score.run.name} if self.study.root.has_runs else {}
+        return {**outcome, "model": self.score.model, **run}
+
+    @property
+    def label(self) -> str:
+        return self.score.name + ("" if self.study.outcome is None else f", {self.study.outcome}")
 
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
     plan: Plan
+    #: Of the models.
     names: list[str]
     #: The whole study comes first.
     breakdowns: list[Breakdown]
+    #: None where the rows stayed in a Dask data frame.
+    study: Study | None
     #: Each model's curve, where there are no rows to make it from.
     stored_traces: list[Trace] | None = None
 
     @property
     def overall(self) -> list[Estimates]:
         return self.breakdowns[0].estimates
-
-    @property
-    def study(self) -> Study | None:
-        return self.breakdowns[0].study
 
     def rows(self, kind: str) -> Study:
         """For a `kind` of picture that cannot do without them."""
@@ -72,9 +87,28 @@ class Analysis:
             )
         return self.study
 
+    def series(self, kind: str) -> list[Series]:
+        """Those that have both classes."""
+        return [
+            Series(study, place)
+            for study in self.rows(kind).plain
+            if study.counts.all()
+            for place in range(len(study.scores))
+        ]
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether each model is one score of one outcome."""
+        return not (self.study and (self.study.outcomes or self.study.has_runs))
+
     @property
     def grouped(self) -> bool:
+        """Whether there are subgroups or outcomes."""
         return len(self.breakdowns) > 1
+
+    @property
+    def by_group(self) -> list[Breakdown]:
+        return [own for own in self.breakdowns if own.keys.get("group", [None])[0] is not None]
 
     @property
     def folded(self) -> bool:
@@ -85,45 +119,60 @@ class Analysis:
         return self.plan.prevalence or self.overall[0].sizes.prevalence.item()
 
     @lazy
-    def folds(self) -> Breakdown | None:
+    def folds(self) -> list[Breakdown]:
         """Each fold by itself."""
-        if not (self.study and self.study.folds and self.study.by_fold):
-            return None
-        return break_down({"fold": self.study.folds.levels}, self.study.by_fold, self.plan)
+        if not (self.study and self.study.folds):
+            return []
+        return _break_down(self.study, "by_fold", {"fold": self.study.folds.levels}, self.plan)
+
+    def traces_of(self, series: Series) -> list[Trace]:
+        """Its curve, or each fold's."""
+        cells = series.study.by_fold or series.study
+        prevalence = self.plan.prevalence or series.study.sizes.prevalence.item()
+        steps = cells.rankings[series.place].steps(cells.weights)
+        return [
+            join([trace(steps.part(run, segment), prevalence)])
+            for segment, run in enumerate(steps.segments.slices)
+            if cells.counts[segment].all()
+        ]
 
     @lazy
     def traces(self) -> list[list[Trace]]:
-        """For each model its curve, or each fold's."""
+        """For each model its curve, or that of each of its folds, runs and outcomes."""
         if self.study is None:
             return [[stored] for stored in self.stored_traces or []]
-        cells = self.study.by_fold or self.study
-        return [
-            [
-                join([trace(steps.part(run, segment), self.prevalence)])
-                for segment, run in enumerate(steps.segments.slices)
-            ]
-            for steps in (ranking.steps(cells.weights) for ranking in cells.rankings)
-        ]
+        traces: dict[str, list[Trace]] = {name: [] for name in self.names}
+        for series in self.series("roc"):
+            traces[series.score.model] += self.traces_of(series)
+        return list(traces.values())
 
     @quietly
-    def roc_areas(self) -> Floats:
-        """Exact wherever they call for a warning."""
-        if self.study is not None:
-            return rough_areas(self.study)
-        return np.array([np.diff(fpr) @ (tpr[1:] + tpr[:-1]) / 2 for ((fpr, tpr),) in self.traces])
-
-    def unpooled(self, derived_in: int) -> "Analysis":
-        """Without what it cannot say of metrics at a cut-off that one subgroup chose."""
-        reasons = "not pooled: one subgroup chose the cut-off", "chose the cut-off"
-        breakdowns: list[Breakdown] = []
-        for breakdown, place, reason in zip(self.breakdowns, (0, derived_in), reasons, strict=True):
-            estimates = [
-                found.withheld(place, reason, values=not breakdowns)
-                if found.metric.uses_cutoff
-                else found
-                for found in breakdown.estimates
+    def roc_areas(self) -> dict[str, float]:
+        """Of each score, and exact wherever they call for a warning."""
+        if self.study is None:
+            areas = [
+                float(np.diff(fpr) @ (tpr[1:] + tpr[:-1])) / 2 for ((fpr, tpr),) in self.traces
             ]
-            breakdowns.append(breakdown._replace(estimates=estimates))
+            return dict(zip(self.names, areas, strict=True))
+        of_parts = np.concatenate([rough_areas(part) for part in self.study.apart])
+        return dict(zip(self.study.names, of_parts.tolist(), strict=True))
+
+    def unpooled(self, derived_in: Any) -> "Analysis":
+        """Without what it cannot say of metrics at a cut-off that one subgroup chose."""
+
+        def withheld(found: Estimates, groups: list[Any]) -> Estimates:
+            if not found.metric.uses_cutoff:
+                return found
+            pooled = groups[0] is None
+            reason = "not pooled: one subgroup chose the cut-off" if pooled else "chose the cut-off"
+            return found.withheld(
+                np.array([pooled or own == derived_in for own in groups]), reason, values=pooled
+            )
+
+        breakdowns = [
+            Breakdown(keys, [withheld(found, keys["group"]) for found in own])
+            for keys, own in self.breakdowns
+        ]
         return replace(self, breakdowns=breakdowns)
 
     def _lost(self) -> list[str]:
@@ -140,37 +189,52 @@ class Analysis:
 
     def cautions(self, interval: Interval) -> list[str]:
         """What the reader must know before trusting the numbers."""
-        areas = self.roc_areas().tolist()
-        texts = self._lost() + below_chance(areas, self.names)
-        if perfect := [
-            name for name, area in zip(self.names, areas, strict=True) if area > 1 - 1e-15
-        ]:
+        areas = self.roc_areas()
+        texts = self._lost() + below_chance(areas)
+        if perfect := [name for name, area in areas.items() if area > 1 - 1e-15]:
             texts.append(
                 f"The roc_auc of {listing(perfect)} is perfect. The data show no spread, so Wald "
                 "and bootstrap limits have no width and mislead; score limits still hold."
             )
         for estimates in self.overall:
-            texts += estimates.metric.cautions(estimates, self.names, interval)
-        return texts
+            texts += estimates.cautions(list(areas), interval)
+        return list(dict.fromkeys(texts))
 
 
 def analyse(study: Study, plan: Plan) -> Analysis:
-    check_stratified(study.sizes, plan.resampling)
-    if plan.resampled:
-        check_replicates_fit(study, plan.resampling.boot_n)
+    check_fit(study, plan.resampling, bool(plan.resampled))
+    breakdowns = _break_down(study, None, {"group": [None]} if study.groups else {}, plan)
+    if study.groups:
+        breakdowns += _break_down(study, "by_group", {"group": study.groups.levels}, plan)
+    return Analysis(without_client(plan), list(study.models), breakdowns, study)
+
+
+def check_fit(study: Study, resampling: Resampling, resampled: bool) -> None:
+    """Refuse what can have no interval, or would not fit in memory."""
+    check_stratified(study.sizes, resampling)
+    groupings = study.groups, study.folds, study.outcomes
+    n_segments = math.prod(1 + len(own.levels) for own in groupings if own)
+    if resampled:
+        check_replicates_fit(resampling.boot_n * len(study.scores) * n_segments)
+    if (count := n_segments * len(study.scores) ** 2) > MAX_COVARIANCES:
+        raise InputError(
+            f"{len(study.scores):,} scores in {n_segments:,} subgroups, folds and outcomes have "
+            f"{count:,} covariances, and the limit is {MAX_COVARIANCES:,}. Take fewer models or "
+            "subgroups at a time."
+        )
     require_interval(study)
-    breakdowns = [break_down(keys, part, plan) for keys, part in parts_of(study)]
-    return Analysis(without_client(plan), study.names, breakdowns)
 
 
-def parts_of(study: Study) -> list[tuple[Keys, Study]]:
-    if study.groups and study.by_group:
-        return [({"group": [None]}, study), ({"group": study.groups.levels}, study.by_group)]
-    return [({}, study)]
-
-
-def break_down(keys: Keys, study: Study, plan: Plan) -> Breakdown:
-    return Breakdown(keys, estimate(study, plan.metrics, plan.resampled, plan.resampling), study)
+def _break_down(study: Study, level: str | None, keys: Keys, plan: Plan) -> list[Breakdown]:
+    overall, *of_outcomes = estimate_shaped(study, level, plan)
+    if not study.outcomes:
+        return [Breakdown(keys, overall)]
+    outcomes, count = study.outcomes.levels, len(overall[0].values)
+    each = {name: [key for key in own for _ in outcomes] for name, own in keys.items()}
+    return [
+        Breakdown(keys | {"outcome": [None] * count}, overall),
+        Breakdown(each | {"outcome": outcomes * count}, of_outcomes[0]),
+    ]
 
 
 def without_client(plan: Plan) -> Plan:
@@ -187,8 +251,8 @@ def lost_resamples(lost: int, grouped: bool, or_else: str = "") -> list[str]:
     )
 
 
-def below_chance(roc_areas: Iterable[float], names: Sequence[str]) -> list[str]:
-    poor = [name for name, area in zip(names, roc_areas, strict=True) if area < 0.5 - 1e-9]
+def below_chance(roc_areas: Mapping[str, float]) -> list[str]:
+    poor = [name for name, area in roc_areas.items() if area < 0.5 - 1e-9]
     if not poor:
         return []
     return [

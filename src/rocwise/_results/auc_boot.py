@@ -103,8 +103,9 @@ class _Textbook(CohortResult):
     @property
     def methods(self) -> str:
         """A paragraph for a paper on the default intervals, with the version and the seed."""
-        overall, resampling = self._analysis.overall, self._analysis.plan.resampling
-        sentences = wording.of_estimates(overall, resampling, self._interval, 0.95)
+        sentences = wording.of_estimates(
+            self._analysis.overall, self._analysis.plan, self._interval, 0.95
+        )
         return " ".join(wording.of_data(self._cohort) + sentences + self._caveats)
 
     def _document(self) -> Document:
@@ -171,7 +172,7 @@ class AucBoot(_Textbook):
         values = np.concatenate(
             [
                 np.stack([_usable_replicates(found) for found in estimates], axis=2)
-                for _, estimates, _ in self._analysis.breakdowns
+                for _, estimates in self._analysis.breakdowns
             ]
         ).reshape(-1, self.boot_n)
         owners, resamples = np.nonzero(~np.isnan(values))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -35,11 +36,14 @@ class Traced(NamedTuple):
     marks: Sequence[Mark] = ()
     #: Whether it is a yes/no test, of which only the mark is drawn.
     is_point: bool = False
+    #: For each trace, if they differ from the chart's.
+    prevalences: Sequence[float] = ()
 
 
 def mark(rates: Any, crossed: bool) -> Mark:
     """From the estimate and limits of the sensitivity, and those of the specificity."""
-    (y, low, high), (x, right, left) = rates[0], (1 - rate for rate in rates[1])
+    rates = np.array(rates, float)
+    (y, low, high), (x, right, left) = rates[0], 1 - rates[1]
     return Mark(x, y, ((left, right), (low, high)) if crossed else None)
 
 
@@ -55,6 +59,8 @@ class Curves:
     remarks: tuple[str, ...] = ()
     bands: Sequence[Band] = ()
     band_label: str = ""
+    #: What a model's several curves are.
+    parts: str = "folds"
 
     def banded(
         self,
@@ -69,7 +75,8 @@ class Curves:
             return self
         require_interval(study)
         used = affordable(study, resampling)
-        found = curve_bands(self.kind, study, used, conf_level, prevalence, kind == "simultaneous")
+        options = used, conf_level, prevalence, kind == "simultaneous"
+        found = [band for part in study.apart for band in curve_bands(self.kind, part, *options)]
         label = f"{level_text(conf_level)} {kind} band"
         origin = f"{used.boot_n:,} bootstrap resamples (seed {used.seed})"
         remarks = (f"Shading is each curve's {label}, from {origin}.", *self.remarks)
@@ -78,10 +85,10 @@ class Curves:
         return replace(self, bands=found, band_label=label, remarks=remarks)
 
     def _curve(self, model: int) -> Curve:
-        label, traces, marks, is_point = self.models[model]
+        label, traces, marks, is_point, prevalences = self.models[model]
         paths: list[Path] = list(traces)
         if self.kind == "pr":
-            paths = [precision_recall(trace, self.prevalence) for trace in traces]
+            paths = list(map(precision_recall, traces, prevalences or repeat(self.prevalence)))
             marks = [
                 Mark(y, float(precision(np.array(x), np.array(y), self.prevalence)))
                 for x, y, _ in marks
@@ -107,15 +114,17 @@ class Curves:
                 f"Baseline (prevalence {self.prevalence:.3g})": (ends, np.full(2, self.prevalence))
             }
             corners = ["lower left", "lower center", "lower right", "upper right"]
-        if curves[0].parts:
-            sentences.append("Thin lines are the folds, and thick lines their means.")
+        if any(curve.parts for curve in curves):
+            sentences.append(f"Thin lines are the {self.parts}, and thick lines their means.")
         shade = None
         if self.region:
             focus, low, high = self.region
             of_x = focus == "specificity"
             span = (1 - high, 1 - low) if of_x else (low, high)
             shade = Shade(f"{focus.capitalize()} {low:g} to {high:g}", span, of_x)
-        chart = Chart(*axes, curves, guides, corners, self.heading, self.band_label, shade)
+        chart = Chart(
+            *axes, curves, guides, corners, self.heading, self.band_label, shade, parts=self.parts
+        )
         return chart.picture(" ".join([*sentences, *self.remarks]))
 
 

@@ -7,18 +7,21 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rocwise._inference.estimates import Estimates
-from rocwise._inference.hypotheses import holm
+from rocwise._inference.hypotheses import adjusted
 from rocwise._inference.metric import Metric
+from rocwise._inference.runs import OverRuns
 from rocwise._lazy import lazy
 from rocwise._options import BandKind, CurveKind, Interval, PlotKind
 from rocwise._report.document import Document
-from rocwise._results import tables, wording
-from rocwise._results.analysis import Analysis
+from rocwise._results import slices, tables, wording
+from rocwise._results.analysis import Analysis, Breakdown
 from rocwise._results.base import CohortResult, Row
+from rocwise._results.cutoff_table import score_columns
 from rocwise._results.cutoffs import Cutoffs
 from rocwise._results.display import Display, overall_and_groups
 from rocwise._results.frames import Block, frame_of
-from rocwise._results.global_tests import TEST_COLUMNS, equality_tests
+from rocwise._results.global_tests import COLUMNS, equality_tests, with_adjusted
+from rocwise._results.ranking import ranking_frame
 from rocwise._results.tables import Contrasts
 
 if TYPE_CHECKING:
@@ -28,6 +31,9 @@ if TYPE_CHECKING:
     from rocwise._report.plots.canvas import Picture
     from rocwise._results.pictures import Gallery
 
+#: Beyond so many rows, differences between subgroups are not saved, and not shown.
+_MOST_SAVED, _MOST_SHOWN = 100_000, 60
+_ADJUSTMENTS = {"holm": "Holm's adjustment", "fdr": "Benjamini and Hochberg's adjustment"}
 _TEST_SENTENCES = {
     "models equal": "That all models are equal was tested by a Wald test of their differences.",
     "groups equal": "That the subgroups are equal was tested by a test of heterogeneity, "
@@ -55,13 +61,8 @@ class Comparison(CohortResult):
 
     @lazy
     def estimates(self) -> "pl.DataFrame":
-        """A row for each model and metric. With `by`, the overall rows have a null `group`."""
-        analysis = self._analysis
-        return tables.estimates_frame(
-            analysis.breakdowns,
-            analysis.names,
-            lambda found: {**self._estimated(found), **tables.note_column(found, analysis.grouped)},
-        )
+        """A row for each model and metric. The pooled `group` and macro `outcome` are null."""
+        return self._estimates_of(self._analysis.breakdowns, self._analysis.names)
 
     @lazy
     def differences(self) -> "pl.DataFrame":
@@ -70,37 +71,93 @@ class Comparison(CohortResult):
         return tables.differences_frame(analysis.breakdowns, analysis.names, pairs, self._tested)
 
     @lazy
+    def group_differences(self) -> "pl.DataFrame | None":
+        """With `by`, a row for each metric, model and pair of groups: `group_a` minus `group_b`."""
+        if not self._analysis.by_group:
+            return None
+        return slices.group_differences(
+            self._analysis, self.interval, self.conf_level, self._contrasts.adjust
+        )
+
+    @lazy
+    def ranking(self) -> "pl.DataFrame":
+        """For each metric, the models from the best on. The truly best is among `tied_for_best`."""
+        return ranking_frame(self._analysis, self.interval, self.conf_level)
+
+    @lazy
     def tests(self) -> "pl.DataFrame":
         """That all models are equal, that the subgroups are, and each model against chance."""
-        rows = equality_tests(self._analysis, self.interval) + self._chance_tests
-        return frame_of({name: [row[name] for row in rows] for name in TEST_COLUMNS})
+        rows = equality_tests(self._analysis, self.interval, self.conf_level) + self._chance_tests
+        rows = with_adjusted(rows, self._contrasts.adjust)
+        names = (name for name in COLUMNS if name != "outcome" or self._cohort.n_outcomes)
+        return frame_of({name: [row[name] for row in rows] for name in names})
 
     @lazy
     def folds(self) -> "pl.DataFrame | None":
         """With `fold`, each fold's own estimates. `estimates` holds their means."""
         folds = self._analysis.folds
-        return folds and tables.estimates_frame([folds], self._analysis.names, self._estimated)
+        return self._estimates_of(folds, self._analysis.names) if folds else None
+
+    @lazy
+    def runs(self) -> "pl.DataFrame | None":
+        """With runs, each one's own estimates. `estimates` holds their means."""
+        study = self._analysis.study
+        if not (study and study.has_runs):
+            return None
+        each = [
+            Breakdown(keys, [found.of_each_run for found in own])
+            for keys, own in self._analysis.breakdowns
+        ]
+        columns = score_columns(study)
+        return self._estimates_of(each, columns["model"].tolist(), {"run": columns["run"]})
+
+    def _estimates_of(
+        self, breakdowns: list[Breakdown], names: list[str], keys: Block | None = None
+    ) -> "pl.DataFrame":
+        noted = self._analysis.grouped and "fold" not in breakdowns[0].keys
+        return tables.estimates_frame(
+            breakdowns,
+            names,
+            lambda found: {**self._estimated(found), **tables.note_column(found, noted)},
+            keys,
+        )
 
     def _estimated(self, found: Estimates) -> Block:
-        interval = found.metric.interval(found) if self.interval == "score" else self.interval
-        return {
+        negatives, positives = found.counts
+        columns = {
             **tables.interval_columns(found, self.interval, self.conf_level),
             "baseline": found.baseline,
-            "n_positive": found.sizes.classes.rows[:, 1:],
-            "n_negative": found.sizes.classes.rows[:, :1],
+            "n_positive": positives,
+            "n_negative": negatives,
             "method": found.masked(found.method, None),
-            "interval": found.masked(interval, None),
+            "interval": found.masked(
+                found.interval if self.interval == "score" else self.interval, None
+            ),
         }
+        if isinstance(found, OverRuns):
+            columns |= {
+                "n_runs": found.n_runs,
+                "df": found.masked(np.where(found.df < np.inf, found.df, np.nan)),
+            }
+        return columns
 
     def _tested(self, found: Estimates) -> Block:
         gaps = found.differences(self._contrasts.pairs, self.interval, self.conf_level)
         tested = tables.difference_columns(gaps, gaps.limits(self.conf_level), gaps.p_values())
-        done = ~np.isnan(tested["p_value"])
+        done, method = ~np.isnan(tested["p_value"]), np.array(gaps.method, object)
+        counts = (
+            {}
+            if gaps.counts is None
+            else {"n_positive": gaps.counts[1], "n_negative": gaps.counts[0]}
+        )
         return {
             **tested,
-            "p_adjusted": holm(tested["p_value"]),
-            "method": np.where(done, gaps.method or found.method, np.array(None)),
+            "p_adjusted": adjusted(tested["p_value"], self._contrasts.adjust),
+            "method": np.where(
+                done, np.where(method, method, found.of_each_run.method), np.array(None)
+            ),
             "df": np.where(done & (gaps.df < np.inf), gaps.df, np.nan),
+            **counts,
             **tables.margin_columns(found.metric, tested, gaps.p_values, self._contrasts.margin),
         }
 
@@ -110,6 +167,11 @@ class Comparison(CohortResult):
             "differences": self.differences,
             "tests": self.tests,
             "folds": self.folds,
+            "runs": self.runs,
+            "group_differences": self.group_differences
+            if slices.count_rows(self._analysis) <= _MOST_SAVED
+            else None,
+            "ranking": self.ranking if len(self._analysis.names) > 2 else None,
             "cutoffs": self.cutoffs.estimates if self.cutoffs else None,
             "zones": self.cutoffs.zones if self.cutoffs else None,
         }
@@ -124,6 +186,16 @@ class Comparison(CohortResult):
         notes = wording.metric_facts(self._analysis.plan.metrics)
         if self._analysis.folded:
             notes.append(wording.FOLD_CAVEAT)
+        elif self.runs is None:
+            notes.append(wording.TRAINING_CAVEAT)
+        if self.cutoffs and any(
+            m.uses_cutoff and not m.has_influence for m in self._analysis.plan.metrics
+        ):
+            notes.append(
+                "The estimates say how good each model is at the requirement, which its own "
+                "measure only echoes. The table of cut-offs says how the printed thresholds will "
+                "do."
+            )
         if (margin := self._contrasts.margin) is not None:
             notes.append(
                 "A pair's first model is non-inferior if its interval rules out that it is worse "
@@ -134,14 +206,27 @@ class Comparison(CohortResult):
 
     def _document(self) -> Document:
         rows, plan = self._tables(), self._analysis.plan
-        display = Display(plan.metrics, self.conf_level)
+        display = Display(plan.metrics, self.conf_level, self._contrasts.adjust)
         overall, grouped = overall_and_groups(rows["estimates"])
         differences, within = overall_and_groups(rows["differences"])
+        pooled, between = (
+            ", pooled over the subgroups" if grouped else "",
+            rows.get("group_differences", []),
+        )
+        uneven = bool(
+            self._cohort.n_outcomes
+            or (self._analysis.study and self._analysis.study.gaps is not None)
+        )
         shown = [
-            display.estimates("Estimates", overall),
-            display.differences("Paired differences", differences),
+            display.estimates(f"Estimates{pooled}", overall, counts=uneven),
+            display.differences(f"Paired differences{pooled}", differences),
+            display.ranking(rows.get("ranking", [])),
             display.estimates("Subgroups", grouped, counts=True),
             display.differences("Paired differences in subgroups", within),
+            display.differences(
+                "Differences between subgroups", between if len(between) <= _MOST_SHOWN else []
+            ),
+            display.estimates("Runs", overall_and_groups(rows.get("runs", []))[0], counts=uneven),
             display.estimates("Folds", rows.get("folds", []), counts=True),
             display.tests(rows["tests"]),
             *(self.cutoffs._shown() if self.cutoffs else []),
@@ -157,25 +242,33 @@ class Comparison(CohortResult):
         """A paragraph for a paper, with the version and the seed."""
         analysis = self._analysis
         sentences = wording.of_data(self._cohort) + wording.of_estimates(
-            analysis.overall, analysis.plan.resampling, self.interval, self.conf_level
+            analysis.overall, analysis.plan, self.interval, self.conf_level
         )
+        if self.runs is not None:
+            sentences.append(
+                "A model's estimate is the mean over its runs, with both cases and runs taken as "
+                "random (Obuchowski and Rockette 1995), on Hillis's (2007) degrees of freedom."
+            )
         if analysis.folded:
             sentences.append(wording.FOLD_CAVEAT)
         elif self._contrasts.pairs.a.size:
             student = self.differences["df"].null_count() < self.differences.height
+            across = ", over all subgroups or outcomes together" if analysis.grouped else ""
+            textbook = self.interval != "score" and self.runs is None
             ways = (
                 (
-                    metric,
-                    metric.differences_sentence()
-                    if self.interval == "score"
-                    else Metric.differences_sentence(metric),
+                    found.metric,
+                    Metric.differences_sentence(found.metric)
+                    if textbook
+                    else found.differences_sentence,
                 )
-                for metric in analysis.plan.metrics
+                for found in analysis.overall
             )
             sentences.append(
-                f"Models were compared on the same observations, by {wording.for_each_metric(ways)}"
-                f"{', with Student t limits' if student else ''}. "
-                "P-values are two-sided, and Holm's adjustment applies within each metric."
+                "Models were compared on the same observations, by "
+                f"{wording.for_each_metric(ways)}{', with Student t limits' if student else ''}. "
+                f"P-values are two-sided, and {_ADJUSTMENTS[self._contrasts.adjust]} applies "
+                f"within each metric{across}."
             )
         if (margin := self._contrasts.margin) is not None:
             sentences.append(

@@ -1,11 +1,13 @@
 """The points of each kind of curve, with their limits."""
 
 from collections.abc import Iterator
+from itertools import groupby, product
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from rocwise._arrays import Floats, quietly
+from rocwise._arrays import Array, Floats, quietly
 from rocwise._inference.bands import affordable, curve_bands
 from rocwise._inference.estimation import estimate
 from rocwise._messages import InputError
@@ -16,8 +18,9 @@ from rocwise._metrics.measures import NetBenefit
 from rocwise._options import CurveKind, check_choice, check_fraction
 from rocwise._ranking.points import points_of
 from rocwise._ranking.trace import precision
-from rocwise._results.analysis import Analysis
+from rocwise._results.analysis import Analysis, Series
 from rocwise._results.frames import frame_of
+from rocwise._study.study import Study
 
 if TYPE_CHECKING:
     import polars as pl
@@ -30,50 +33,56 @@ _AXES = {
 }
 
 
+TREAT_ALL, TREAT_NONE = "Treat all", "Treat none"
+
+
 class Line(NamedTuple):
-    model: str
+    #: The table's columns before the axes.
+    keys: dict[str, Any]
     x: Floats
     y: Floats
     lower: Any = np.nan
     upper: Any = np.nan
-    #: The table's columns before the axes.
-    keys: dict[str, Any] = {}
 
 
 def curve_table(
     analysis: Analysis, kind: CurveKind, conf_level: float, thresholds: Any
 ) -> "pl.DataFrame":
-    import polars as pl
-
     check_choice("kind", kind, CurveKind)
-    frames = []
-    for model, *numbers, keys in lines(analysis, kind, conf_level, thresholds):
-        columns = keys | dict(zip([*_AXES[kind], "lower", "upper"], numbers, strict=True))
-        own = frame_of(
-            {name: np.broadcast_to(values, numbers[0].shape) for name, values in columns.items()}
-        )
-        frames.append(own.select(pl.lit(model).alias("model"), pl.all()))
-    return pl.concat(frames)
+    found = lines(analysis, kind, conf_level, thresholds)
+    names = [*_AXES[kind], "lower", "upper"]
+    rows = [keys | dict(zip(names, numbers, strict=True)) for keys, *numbers in found]
+    return frame_of(
+        {
+            name: np.concatenate(
+                [
+                    np.broadcast_to(_cells(row.get(name)), line.x.shape)
+                    for row, line in zip(rows, found, strict=True)
+                ]
+            )
+            for name in rows[0]
+        }
+    )
+
+
+def _cells(value: Any) -> Array:
+    return value if isinstance(value, np.ndarray) else np.array(value, object)
 
 
 @quietly
 def lines(
     analysis: Analysis, kind: CurveKind, conf_level: float, thresholds: Any = None
 ) -> list[Line]:
+    """For each series, or each of its folds. A decision curve's lines of reference follow."""
     check_thresholds_apply(kind, thresholds)
     if kind == "decision":
         return _decisions(analysis, conf_level, _check_risks(thresholds))
     if kind != "calibration":
         return list(_ranked(analysis, kind, conf_level))
-    study, plan = analysis.rows(kind), analysis.plan
+    options = analysis.plan.prevalence, analysis.plan.resampling.stratified, conf_level
     return [
-        Line(
-            name,
-            *calibration_curve(
-                study, model, plan.prevalence, plan.resampling.stratified, conf_level
-            ),
-        )
-        for model, name in enumerate(analysis.names)
+        Line(series.keys, *calibration_curve(series.study, series.place, *options))
+        for series in analysis.series(kind)
     ]
 
 
@@ -93,56 +102,67 @@ def _check_risks(thresholds: Any) -> Floats:
     return np.unique([check_fraction("thresholds", risk) for risk in given])
 
 
+def _by_study(analysis: Analysis, kind: str) -> Iterator[tuple[Study, list[Series]]]:
+    for study, own in groupby(analysis.series(kind), attrgetter("study")):
+        yield study, list(own)
+
+
 def _decisions(analysis: Analysis, conf_level: float, risks: Floats) -> list[Line]:
-    study, plan, everyone = analysis.rows("decision"), analysis.plan, Fixed(0.0)
+    plan, everyone, found = analysis.plan, Fixed(0.0), []
+    of_all: dict[Any, Line] = {}
     metrics = [
         NetBenefit(rule=rule, risk=risk, prevalence=plan.prevalence)
         for risk in risks.tolist()
         for rule in (Fixed(risk), everyone)
     ]
-    found = estimate(study, metrics, (), plan.resampling)
-    numbers = np.array([(own.values, *own.limits("score", conf_level)) for own in found[::2]])[
-        :, :, 0
-    ].T
-    return [
-        *(Line(name, risks, *own) for name, own in zip(analysis.names, numbers, strict=True)),
-        Line("Treat all", risks, np.array([own.values[0, 0] for own in found[1::2]])),
-        Line("Treat none", risks, np.zeros(risks.size)),
-    ]
+    for study, each in _by_study(analysis, "decision"):
+        estimates = estimate(study, metrics, (), plan.resampling)
+        numbers = np.array(
+            [(own.values, *own.limits("score", conf_level)) for own in estimates[::2]]
+        )
+        found += [
+            Line(series.keys, risks, *own)
+            for series, own in zip(each, numbers[:, :, 0].T, strict=True)
+        ]
+        keys = {"outcome": study.outcome, "model": TREAT_ALL}
+        of_all.setdefault(
+            study.outcome,
+            Line(keys, risks, np.array([own.values[0, 0] for own in estimates[1::2]])),
+        )
+    return [*found, *of_all.values(), Line({"model": TREAT_NONE}, risks, np.zeros(risks.size))]
 
 
 def _ranked(analysis: Analysis, kind: CurveKind, conf_level: float) -> Iterator[Line]:
     """A point for each score. Without the rows, those that a picture would show."""
-    study, plan = analysis.study, analysis.plan
+    plan = analysis.plan
 
-    def line(name: str, fpr: Floats, tpr: Floats, keys: dict[str, Any]) -> Line:
+    def line(keys: dict[str, Any], fpr: Floats, tpr: Floats, prevalence: float) -> Line:
         if kind == "roc":
-            return Line(name, fpr, tpr, keys=keys)
-        return Line(
-            name,
-            tpr,
-            np.where(fpr + tpr, precision(fpr, tpr, analysis.prevalence), np.nan),
-            keys=keys,
-        )
+            return Line(keys, fpr, tpr)
+        return Line(keys, tpr, np.where(fpr + tpr, precision(fpr, tpr, prevalence), np.nan))
 
-    if study is None:
+    if analysis.study is None:
         for name, (trace,) in zip(analysis.names, analysis.traces, strict=True):
-            yield line(name, *trace, {"threshold": np.nan})
+            yield line({"model": name, "threshold": np.nan}, *trace, analysis.prevalence)
         return
-    cells, bands = study.by_fold or study, None
-    if cells is study:
-        bands = curve_bands(
-            kind, study, affordable(study, plan.resampling), conf_level, plan.prevalence
-        )
-    for model, (score, ranking) in enumerate(zip(cells.scores, cells.rankings, strict=True)):
-        for segment in range(len(cells.counts)):
+    for study, each in _by_study(analysis, kind):
+        cells, bands = study.by_fold or study, None
+        if cells is study and study.sizes.fewest > 1:
+            bands = curve_bands(
+                kind, study, affordable(study, plan.resampling), conf_level, plan.prevalence
+            )
+        for series, segment in product(each, np.flatnonzero(cells.counts.all(axis=1)).tolist()):
+            score, ranking = cells.scores[series.place], cells.rankings[series.place]
             points = points_of(ranking, score.values, score.lower_is_positive, segment)
             points = points.weighted(ranking, cells.weights, segment)
-            keys = {"fold": np.array(study.folds.levels[segment], object)} if study.folds else {}
-            never = -np.inf if score.lower_is_positive else np.inf
-            keys["threshold"] = np.append(never, score.on_axis(points.scores))
-            own = line(score.name, points.fp / points.fp[-1], points.tp / points.tp[-1], keys)
+            keys = series.keys | ({"fold": study.folds.levels[segment]} if study.folds else {})
+            keys["threshold"] = np.append(
+                -np.inf if score.lower_is_positive else np.inf, score.on_axis(points.scores)
+            )
+            prevalence = plan.prevalence or cells.sizes.prevalence[segment].item()
+            own = line(keys, points.fp / points.fp[-1], points.tp / points.tp[-1], prevalence)
             if bands:
-                lower, upper = (np.interp(own.x, bands[model].x, edge) for edge in bands[model][1:])
+                x, *edges = bands[series.place]
+                lower, upper = (np.interp(own.x, x, edge) for edge in edges)
                 own = own._replace(lower=np.minimum(lower, own.y), upper=np.maximum(upper, own.y))
             yield own

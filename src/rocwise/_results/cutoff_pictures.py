@@ -1,6 +1,7 @@
 """The pictures of cut-offs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rocwise._messages import InputError, arg, listing
 from rocwise._ranking.points import points_of
@@ -10,27 +11,35 @@ from rocwise._report.plots.canvas import Picture
 from rocwise._report.plots.curves import Mark
 from rocwise._report.plots.lettering import short
 from rocwise._results import charts
-from rocwise._results.analysis import Analysis
+from rocwise._results.analysis import Analysis, Series
 from rocwise._results.cutoffs import Cutoffs
 
 #: With more models, bands hide each other, and a picture for each would bury the tables.
 FEW_MODELS = 6
 
 
-def choose_models(names: list[str], model: str | None) -> list[int]:
-    if model is not None and str(model) not in names:
-        raise InputError(f"`model` is {model!r}. Choose from {listing(names)}.")
-    return [number for number, name in enumerate(names) if model is None or name == str(model)]
+def choose_series(analysis: Analysis, kind: str, model: str | None) -> list[Series]:
+    """`model` may also name one of its runs or outcomes, as legends do."""
+    everything = analysis.series(kind)
+    found = [
+        own
+        for own in everything
+        if model is None or str(model) in (own.score.model, own.score.name, own.label)
+    ]
+    if not found:
+        raise InputError(
+            f"`model` is {model!r}. Choose from {listing(own.label for own in everything)}."
+        )
+    return found
 
 
-def condition(result: Cutoffs, model: int) -> str:
-    return short(", ".join(cut.condition(charts.SIGNS) for cut in result._cuts_of(model)), 28)
+def condition(result: Cutoffs, series: Series) -> str:
+    return short(", ".join(cut.condition(charts.SIGNS) for cut in result._cuts_of(series)), 28)
 
 
-def marks(result: Cutoffs, model: int, crossed: bool = False) -> list[Mark]:
-    rates = (
-        [cut.rows[n] for n in ("sensitivity", "specificity")] for cut in result._cuts_of(model)
-    )
+def marks(result: Cutoffs, series: Series, crossed: bool = False) -> list[Mark]:
+    cuts = (cut for cut in result._cuts_of(series) if "tp" in cut.rows)
+    rates = ([cut.rows[name] for name in ("sensitivity", "specificity")] for cut in cuts)
     columns = "estimate", "lower", "upper"
     return [
         charts.mark([[row[name] for name in columns] for row in rows], crossed) for rows in rates
@@ -44,34 +53,40 @@ def mark_remark(result: Cutoffs) -> str:
 
 def on_roc(result: Cutoffs, model: str | None) -> Picture:
     analysis, level, curves = result._analysis, level_text(result.conf_level), []
-    for number in choose_models(analysis.names, model):
-        first, *others = places = marks(result, number, crossed=True)
-        label = f"{short(analysis.names[number])} {condition(result, number)}"
-        label += "" if others else f": {first.y:.3f}, {1 - first.x:.3f}"
-        curves.append(charts.Traced(label, analysis.traces[number], places))
+    for series in choose_series(analysis, "roc", model):
+        places, label = (
+            marks(result, series, crossed=True),
+            f"{short(series.label)} {condition(result, series)}",
+        )
+        label += f": {places[0].y:.3f}, {1 - places[0].x:.3f}" if len(places) == 1 else ""
+        curves.append(charts.Traced(label, analysis.traces_of(series), places))
     heading = f"Cut-off: sensitivity, specificity (cross: {level} CI)"
     remarks = mark_remark(result), f"Crosses are their {level} confidence intervals."
     return charts.Curves("roc", curves, analysis.prevalence, heading, remarks=remarks).picture()
 
 
 def by_threshold(analysis: Analysis, model: str | None, cutoffs: Cutoffs | None) -> Picture:
-    study, number = analysis.rows("thresholds"), choose_models(analysis.names, model)[0]
+    study, number = series = choose_series(analysis, "thresholds", model)[0]
     if study.folds:
         raise InputError(
             f"`kind` 'thresholds' cannot go with {arg.fold}, since each fold's scores have their "
             "own scale. Draw the `kind` 'roc', or use a held-out set."
         )
     score, ranking, cuts = study.scores[number], study.rankings[number], []
-    for cut in cutoffs._cuts_of(number) if cutoffs else ():
+    for cut in cutoffs._cuts_of(series) if cutoffs else ():
+        if "tp" not in cut.rows:
+            continue
         row, level = cut.rows["threshold"], level_text(cutoffs.conf_level)  # type: ignore[union-attr]
         limits = None if row["lower"] is None else (row["lower"], row["upper"])
         label = f"Cut-off {short(cut.condition(charts.SIGNS), 28)}"
         cuts.append(thresholds.Cut(label, row["estimate"], limits, f"Its {level} CI"))
     points = points_of(ranking, score.values, score.lower_is_positive)
-    return charts.by_threshold(score, points.weighted(ranking, study.weights), cuts)
+    return charts.by_threshold(
+        replace(score, name=series.label), points.weighted(ranking, study.weights), cuts
+    )
 
 
 def each_by_threshold(result: Cutoffs) -> Iterator[Picture]:
-    if len(names := result._analysis.names) <= FEW_MODELS:
-        for name in names:
-            yield by_threshold(result._analysis, name, result)
+    if len(each := result._analysis.series("thresholds")) <= FEW_MODELS:
+        for series in each:
+            yield by_threshold(result._analysis, series.label, result)

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rocwise._arrays import Floats, quietly
+from rocwise._arrays import Array, Floats, quietly
 from rocwise._inference.distributions import percentile_limits
 from rocwise._inference.estimates import Estimates
+from rocwise._inference.estimation import estimate
 from rocwise._inference.proportions import proportion_limits
 from rocwise._inference.resamples import Resampling, bootstrap, count_lost
+from rocwise._inference.shapes import Plan
 from rocwise._metrics.confusion import Measure, rates_of, sums_of
 from rocwise._metrics.cutoff_rules import Chosen, Cutoff, Required, Rule
 from rocwise._metrics.means import Sums
@@ -26,7 +28,7 @@ from rocwise._metrics.measures import (
     Specificity,
     YoudenJ,
 )
-from rocwise._results.analysis import Breakdown
+from rocwise._results.analysis import Keys
 from rocwise._results.frames import Sheet, column
 from rocwise._study.score import Threshold
 from rocwise._study.study import Study
@@ -45,7 +47,9 @@ class Cuts:
     """The cut-offs of some segments."""
 
     rule: Cutoff
-    breakdown: Breakdown
+    keys: Keys
+    estimates: list[Estimates]
+    study: Study
     sheet: Sheet
     #: For each model and segment.
     thresholds: list[list[Threshold]]
@@ -55,11 +59,12 @@ class Cuts:
 
 @quietly
 def tabulate(
-    breakdown: Breakdown, key: Any, rule: Cutoff, conf_level: float, resampling: Resampling
+    study: Study, keys: Keys, key: Any, rule: Cutoff, plan: Plan, conf_level: float
 ) -> Cuts:
     """`key` names the cut-off, if it is one of several."""
-    keys, estimates, study = breakdown
-    assert study is not None
+    measures = [kind(rule=rule, prevalence=plan.prevalence) for kind in MEASURES]
+    resampling = plan.resampling
+    estimates = estimate(study, measures, (), resampling)
     thresholds = [rule.thresholds(study, model) for model in range(len(study.scores))]
     lines = {"threshold": _threshold_line(thresholds), **_count_lines(study, rule, estimates[0])}
     for found in estimates:
@@ -85,16 +90,25 @@ def tabulate(
         lines["threshold"] = first | {"note": notes}
         keep = usable[..., None] | (np.arange(len(lines)) == 0)
         n_lost = count_lost(np.isnan(corners.tpr[usable[:, 0], 0]))
-    start = {"model": np.array(study.names, object)}
+    start = score_columns(study)
     columns = ["estimate", "lower", "upper", "method", "category", *(["note"] if keys else [])]
     blocks = [
         {**start, "measure": measure, **{name: line.get(name) for name in columns}}
         for measure, line in lines.items()
     ]
-    if key is not None:
-        keys = {"cutoff": [key] * len(study.counts), **keys}
-    sheet = Sheet(keys, estimates[0].values.shape, blocks, keep)
-    return Cuts(rule, breakdown, sheet, thresholds, n_lost)
+    first_columns = keys if key is None else {"cutoff": [key] * len(study.counts), **keys}
+    sheet = Sheet(first_columns, estimates[0].values.shape, blocks, keep)
+    return Cuts(rule, keys, estimates, study, sheet, thresholds, n_lost)
+
+
+def score_columns(study: Study) -> dict[str, Array]:
+    """Each score's model and, if there are any, its run."""
+    runs = (
+        {"run": np.array([s.run and s.run.name for s in study.scores], object)}
+        if study.root.has_runs
+        else {}
+    )
+    return {"model": np.array([score.model for score in study.scores], object), **runs}
 
 
 def _line(*cells: object) -> Line:

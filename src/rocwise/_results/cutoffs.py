@@ -11,12 +11,12 @@ from rocwise._lazy import lazy
 from rocwise._options import check_choice
 from rocwise._report.document import Document, Table, count_text, level_text, table, with_span
 from rocwise._results import wording, zones
-from rocwise._results.analysis import Analysis
+from rocwise._results.analysis import Analysis, Series
 from rocwise._results.base import CohortResult, Row
-from rocwise._results.cutoff_table import Cuts
-from rocwise._results.display import group_text
+from rocwise._results.cutoff_table import MEASURES, Cuts
+from rocwise._results.display import KEYS, key_cells
 from rocwise._results.frames import frame
-from rocwise._study.score import Threshold
+from rocwise._study.score import Score, Threshold
 
 if TYPE_CHECKING:
     import polars as pl
@@ -32,7 +32,7 @@ class Cut:
     """One model's cut-off in one segment."""
 
     threshold: Threshold
-    lower_is_positive: bool
+    score: Score
     #: By measure.
     rows: dict[str, Row]
 
@@ -43,7 +43,7 @@ class Cut:
         called = self.rows["tp"]["estimate"] + self.rows["fp"]["estimate"]
         if math.isinf(self.threshold.number) and not called:
             return "never"
-        return f"{signs[self.lower_is_positive]} {self.threshold.text}"
+        return f"{signs[self.score.lower_is_positive]} {self.threshold.text}"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -58,9 +58,9 @@ class Cutoffs(CohortResult):
     #: None for a fixed threshold.
     seed: int | None
     boot_n: int | None
-    #: Of the first cut-off.
+    #: Of the first cut-off, in the rows that chose it.
     _analysis: Analysis
-    #: For each cut-off, and each of the analysis' breakdowns.
+    #: For each cut-off, and each outcome's whole and subgroups.
     _found: list[list[Cuts]]
     #: Whether the first breakdown is one subgroup, which chose the others' cut-offs.
     _derived: bool
@@ -68,7 +68,7 @@ class Cutoffs(CohortResult):
     @property
     def _description(self) -> str:
         """Completes "Cut-offs were ..."."""
-        return "; and ".join(dict.fromkeys(cuts[-1].rule.description for cuts in self._found))
+        return ", and ".join(dict.fromkeys(cuts[-1].rule.description for cuts in self._found))
 
     @lazy
     def estimates(self) -> "pl.DataFrame":
@@ -89,25 +89,37 @@ class Cutoffs(CohortResult):
             return None
         return zones.zones_frame(self._found, self._analysis.plan, self.conf_level)
 
-    def _cuts_of(self, model: int) -> list[Cut]:
-        """In the first segment."""
-        return self._cuts[model :: len(self._cuts) // len(self._found)]
+    def _cuts_of(self, series: Series) -> list[Cut]:
+        """For each cut-off, in the rows that chose it."""
+        found: dict[object, Cut] = {}
+        for cut in self._cuts:
+            row = cut.rows["threshold"]
+            if cut.score.name == series.score.name and row.get("outcome") == series.study.outcome:
+                found.setdefault(row.get("cutoff"), cut)
+        return list(found.values())
 
     @lazy
     def _cuts(self) -> list[Cut]:
-        """For each cut-off, segment and model."""
-        by_segment = (
-            ts for own in self._found for cuts in own for ts in zip(*cuts.thresholds, strict=True)
+        """For each cut-off, segment and score."""
+        blanks = (
+            Cut(threshold, score, {})
+            for cuts in chain.from_iterable(self._found)
+            for of_segment in zip(*cuts.thresholds, strict=True)
+            for threshold, score in zip(of_segment, cuts.study.scores, strict=True)
         )
-        thresholds = chain.from_iterable(by_segment)
         cuts = []
         for row in self.estimates.to_dicts():
             if row["measure"] == "threshold":
-                cuts.append(
-                    Cut(next(thresholds), row["model"] in self._cohort.lower_is_positive, {})
-                )
+                cuts.append(next(blanks))
             cuts[-1].rows[row["measure"]] = row
         return cuts
+
+    @lazy
+    def _by_segment(self) -> list[list[Cut]]:
+        segments: dict[object, list[Cut]] = {}
+        for cut in self._cuts:
+            segments.setdefault(tuple(map(cut.rows["threshold"].get, KEYS)), []).append(cut)
+        return list(segments.values())
 
     def _tables(self) -> Mapping[str, list[Row]]:
         frames = {"estimates": self.estimates, "zones": self.zones}
@@ -121,8 +133,8 @@ class Cutoffs(CohortResult):
     def _shown(self) -> list[Table]:
         counts = [
             {
-                **_keys(cut.rows["threshold"]),
-                "Model": cut.rows["threshold"]["model"],
+                **key_cells(cut.rows["threshold"]),
+                "Model": cut.score.name,
                 "Positive if": cut.condition(),
                 **{
                     cell.upper(): count_text(cut.rows[cell]["estimate"])
@@ -133,16 +145,16 @@ class Cutoffs(CohortResult):
             for cut in self._cuts
         ]
         caption = f"Cut-offs, {self._description}, with their 2x2 tables"
-        firsts = range(0, len(self._analysis.names), _MODELS_ACROSS)
+        firsts = range(0, len(self._analysis.rows("thresholds").names), _MODELS_ACROSS)
         return [
-            table(caption, counts, ["Cut-off", "Group", "Model", "Positive if"]),
+            table(caption, counts, [*KEYS.values(), "Model", "Positive if"]),
             *(self._accuracy(slice(first, first + _MODELS_ACROSS)) for first in firsts),
             *([] if self.zones is None else [zones.shown(self.zones.to_dicts(), self.conf_level)]),
         ]
 
     def _titles(self) -> dict[str, str]:
         """Of the measures that are shown, in their order."""
-        own = {metric.name: metric.title for metric in self._analysis.plan.metrics}
+        own = {kind.name: kind.title for kind in MEASURES}
         titles = {"threshold": "Threshold", **own, "optimism": "Optimism of J"}
         for kind in "corrected", "interpolated":
             titles |= {f"{name}_{kind}": f"{title}, {kind}" for name, title in own.items()}
@@ -150,20 +162,19 @@ class Cutoffs(CohortResult):
 
     def _accuracy(self, models: slice) -> Table:
         """A row for each measure, and a column for each of a few models."""
-        names, rows = self._analysis.names, []
-        titles = self._titles()
-        for start in range(0, len(self._cuts), len(names)):
-            cuts = self._cuts[start : start + len(names)][models]
+        names, titles, rows = self._analysis.rows("thresholds").names, self._titles(), []
+        for cuts in (own[models] for own in self._by_segment):
             for measure, title in titles.items():
-                lines = [cut.rows[measure] for cut in cuts if measure in cut.rows]
+                blank = dict.fromkeys(["estimate", "lower", "upper", "method"])
+                lines = [cut.rows.get(measure, blank) for cut in cuts]
                 if any(line["estimate"] is not None for line in lines):
                     kinds = dict.fromkeys(line["method"] for line in lines if line["method"])
-                    head = [*_keys(lines[0]).values(), title]
+                    head = [*key_cells(cuts[0].rows["threshold"]).values(), title]
                     cells = (
                         map(_threshold_cell, cuts) if measure == "threshold" else map(_cell, lines)
                     )
                     rows.append([*head, *cells, " or ".join(kinds)])
-        head = [*_keys(self._cuts[0].rows["threshold"]), "Measure"]
+        head = [*key_cells(self._cuts[0].rows["threshold"]), "Measure"]
         numeric = [False] * len(head) + [True] * len(names[models]) + [False]
         caption = f"Accuracy at the cut-offs ({level_text(self.conf_level)} CI)"
         return Table(caption, [*head, *names[models], "Interval"], rows, numeric)
@@ -195,7 +206,7 @@ class Cutoffs(CohortResult):
         analysis = self._analysis
         within = (
             ", within each subgroup too"
-            if analysis.grouped and self.boot_n and not self._derived
+            if "group" in self._found[0][0].keys and self.boot_n and not self._derived
             else ""
         )
         sentences = [
@@ -249,21 +260,14 @@ class Cutoffs(CohortResult):
         return cutoff_pictures.by_threshold(self._analysis, model, self).show(ax)
 
 
-def _keys(row: Row) -> dict[str, str]:
-    """The cells that say which cut-off and subgroup a row is of, if there are several."""
-    texts = {
-        "cutoff": ("Cut-off", str(row.get("cutoff")).removesuffix(".0")),
-        "group": ("Group", group_text(row)),
-    }
-    return dict(cell for key, cell in texts.items() if key in row)
-
-
 def _cell(row: Row) -> str:
     return with_span(row["estimate"], row["lower"], row["upper"])
 
 
 def _threshold_cell(cut: Cut) -> str:
     row, text = cut.rows["threshold"], cut.threshold.text
+    if row["estimate"] is None:
+        return ""
     if row["lower"] is None or cut.threshold.named:
         return text
     digits = max(4, len(text.lstrip("-0.").partition("e")[0].replace(".", "")))

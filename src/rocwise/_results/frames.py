@@ -25,13 +25,14 @@ _TEXT = [
     "category",
     "note",
     "zone",
+    "run",
 ]
 _TYPES = {
     **dict.fromkeys(_TEXT, "String"),
-    **dict.fromkeys(["n_positive", "n_negative", "boot_id"], "Int64"),
-    **dict.fromkeys(["non_inferior", "superior", "inferior"], "Boolean"),
+    **dict.fromkeys(["n_positive", "n_negative", "boot_id", "n_runs", "rank"], "Int64"),
+    **dict.fromkeys(["non_inferior", "superior", "inferior", "tied_for_best"], "Boolean"),
     # These have the type of the user's own column.
-    **dict.fromkeys(["group", "fold", "cutoff"], ""),
+    **dict.fromkeys(["group", "fold", "cutoff", "outcome", "group_a", "group_b"], ""),
 }
 
 
@@ -55,7 +56,9 @@ def column(values: Sequence[Any]) -> Array:
 def frame(sheets: Sequence[Sheet], *, metrics_inside: bool) -> "pl.DataFrame":
     """The rows run through the segments, and in each through the models or the metrics first."""
     first = sheets[0]
-    names = dict.fromkeys([*first.keys, *(name for block in first.blocks for name in block)])
+    names = dict.fromkeys(
+        [*first.keys, *(name for own in sheets for block in own.blocks for name in block)]
+    )
     parts = [[_flat(sheet, name, metrics_inside) for sheet in sheets] for name in names]
     return frame_of(
         {n: np.concatenate(p) if p[1:] else p[0] for n, p in zip(names, parts, strict=True)}
@@ -81,7 +84,9 @@ def frame_of(columns: Mapping[str, Any]) -> "pl.DataFrame":
         if kind is None:
             return pl.Series(name, np.asarray(values, np.float64), nan_to_null=True)
         if kind == "Int64":
-            return pl.Series(name, np.asarray(values, np.int64))
+            gaps = np.isnan(values)
+            whole = pl.Series(name, np.where(gaps, 0, values).astype(np.int64))
+            return whole.scatter(np.flatnonzero(gaps), None) if gaps.any() else whole
         return pl.Series(name, list(values), getattr(pl, kind, None), strict=False)
 
     return pl.DataFrame([series(name, values) for name, values in columns.items()])

@@ -1,77 +1,78 @@
 """The rows of `Comparison.tests`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from itertools import groupby, product
+from operator import itemgetter
+
+import numpy as np
 
 from rocwise._arrays import quietly
 from rocwise._inference import hypotheses
 from rocwise._inference.estimates import Estimates, all_pairs
-from rocwise._inference.estimation import influence_values
+from rocwise._inference.groups import Groups
 from rocwise._inference.hypotheses import Verdict, no_verdict
-from rocwise._options import Interval
+from rocwise._options import Adjust, Interval
 from rocwise._results.analysis import Analysis
 from rocwise._results.base import Row
-from rocwise._study.study import Study
+from rocwise._results.slices import families_of
 
-TEST_COLUMNS = "test", "metric", "model", "statistic", "df", "p_value", "method"
-_MOST_LINKED_GROUPS = 2000
+COLUMNS = "test", "metric", "outcome", "model", "statistic", "df", "p_value", "p_adjusted", "method"
 
 
 def _rows(
-    test: str, found: Estimates, models: Iterable[str | None], verdicts: Iterable[Verdict]
+    test: str, found: Estimates, keys: Iterable[tuple[object, object]], verdicts: Iterable[Verdict]
 ) -> list[Row]:
-    pairs = zip(models, verdicts, strict=True)
-    cells = ((test, found.metric.name, model, *verdict) for model, verdict in pairs)
-    return [dict(zip(TEST_COLUMNS, row, strict=True)) for row in cells]
+    """`keys` are outcomes and models."""
+    return [
+        {
+            "test": test,
+            "metric": found.metric.name,
+            "outcome": outcome,
+            "model": model,
+            **verdict._asdict(),
+        }
+        for (outcome, model), verdict in zip(keys, verdicts, strict=True)
+    ]
 
 
 @quietly
-def equality_tests(analysis: Analysis, interval: Interval) -> list[Row]:
+def equality_tests(analysis: Analysis, interval: Interval, conf_level: float) -> list[Row]:
     if analysis.folded:
         return []
     rows, names = [], analysis.names
     if len(names) > 2:  # With two models, this would repeat the paired test.
         pairs = all_pairs(len(names))
         for found in analysis.overall:
-            verdict = hypotheses.models_equal(
-                found, pairs, found.differences(pairs, interval, 0.95)
-            )
-            rows += _rows("models equal", found, [None], [verdict])
-    for _, estimates, study in analysis.breakdowns[1:]:
-        assert study is not None
-        for found in estimates:
-            verdicts = _groups_equal(found, study, analysis)
-            rows += _rows("groups equal", found, names, verdicts)
+            verdict = no_verdict("the models have different rows")
+            if not analysis.study or analysis.study.gaps is None:
+                verdict = hypotheses.models_equal(
+                    found, pairs, found.differences(pairs, interval, 0.95)
+                )
+            rows += _rows("models equal", found, [(None, None)], [verdict])
+    for breakdown in analysis.by_group:
+        outcomes, families = families_of(breakdown)
+        for found in breakdown.estimates:
+            verdicts = Groups(found, interval, conf_level).equal(families)
+            rows += _rows("groups equal", found, product(outcomes, names), verdicts)
     return rows
-
-
-def _groups_equal(found: Estimates, grouped: Study, analysis: Analysis) -> Iterator[Verdict]:
-    n_clusters = hypotheses.linking_clusters(grouped)
-    reason = None
-    if not found.metric.compares_groups:
-        reason = "needs a common prevalence"
-    elif n_clusters and not found.metric.has_influence:
-        reason = "clusters span subgroups, and the metric has no influence values"
-    elif n_clusters and len(grouped.counts) > _MOST_LINKED_GROUPS:
-        reason = f"over {_MOST_LINKED_GROUPS:,} subgroups share clusters"
-    if reason:
-        return (no_verdict(reason) for _ in analysis.names)
-    correlations = None
-    if n_clusters:
-        influence = influence_values(grouped, found.metric, analysis.plan.resampling.stratified)
-        correlations = hypotheses.group_correlations(grouped, influence)
-    return hypotheses.groups_equal(found, correlations, n_clusters)
 
 
 @quietly
 def chance_tests(analysis: Analysis) -> list[Row]:
-    assert analysis.study is not None
+    keys = list(product([None], analysis.names))
     by_metric = [
-        _rows(
-            "chance",
-            found,
-            analysis.names,
-            found.metric.against_chance(found, analysis.study, analysis.plan.resampling),
-        )
+        _rows("chance", found, keys, found.against_chance(analysis.plan.resampling))
         for found in analysis.overall
     ]
     return [row for of_model in zip(*by_metric, strict=True) for row in of_model]
+
+
+def with_adjusted(rows: list[Row], adjust: Adjust) -> list[Row]:
+    """Each kind of test of each metric is a family."""
+    family = itemgetter("test", "metric")
+    for _, members in groupby(sorted(rows, key=family), family):
+        own = list(members)
+        p_values = hypotheses.adjusted(np.array([row["p_value"] for row in own], float), adjust)
+        for row, p_value in zip(own, p_values.tolist(), strict=True):
+            row["p_adjusted"] = p_value
+    return rows

@@ -11,6 +11,7 @@ import numpy as np
 from rocwise._inference.estimates import Estimates
 from rocwise._inference.estimation import estimate
 from rocwise._inference.metric import Metric
+from rocwise._lazy import lazy
 from rocwise._messages import InputError, arg, listing
 from rocwise._metrics.cutoff_rules import Fixed
 from rocwise._metrics.measures import Sensitivity, Specificity
@@ -21,12 +22,12 @@ from rocwise._report.plots.curves import Mark
 from rocwise._report.plots.forest import Entry, Forest, Guides
 from rocwise._report.plots.lettering import short, with_limits
 from rocwise._results import charts, cutoff_pictures, risk_pictures
-from rocwise._results.analysis import Analysis
+from rocwise._results.analysis import Analysis, Series
 from rocwise._results.base import Row
 from rocwise._results.charts import Curves, Traced, check_band
 from rocwise._results.curve_tables import check_thresholds_apply
 from rocwise._results.cutoffs import Cutoffs
-from rocwise._results.display import interval_title
+from rocwise._results.display import interval_title, key_text
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ class Gallery:
 
     def _rows(self, table: str, metric: Metric, subgroups: bool = True) -> list[Row]:
         rows = (row for row in self.tables[table] if row["metric"] == metric.name)
-        return [row for row in rows if subgroups or row.get("group") is None]
+        return [row for row in rows if subgroups or row.get("group") is row.get("outcome") is None]
 
     def _estimates(self, metric: Metric) -> list[Estimates]:
         place = self.analysis.plan.metrics.index(metric)
@@ -127,6 +128,10 @@ class Gallery:
         kinds = (row.get("interval", self.interval) for row in rows)
         named = " or ".join(dict.fromkeys(interval_title(kind) for kind in kinds if kind))
         return f"{level_text(self.conf_level)} {named} CI"
+
+    @lazy
+    def _series(self) -> list[Series]:
+        return self.analysis.series("roc")
 
     @property
     def _marked(self) -> Cutoffs | None:
@@ -143,9 +148,9 @@ class Gallery:
         )
         for model, name in enumerate(self.analysis.names):
             numbers = "; ".join(with_limits(*_numbers(rows[model], "estimate")) for rows in columns)
-            label = short(name) + (
-                f" {cutoff_pictures.condition(cutoffs, model)}" if cutoffs else ""
-            )
+            label = short(name)
+            if cutoffs:
+                label += f" {cutoff_pictures.condition(cutoffs, self._series[model])}"
             labels.append(f"{label}: {numbers}" if numbers else label)
         titles = "; ".join(metric.title for metric in metrics)
         heading = f"{titles} ({self._limits_title(metrics)})" if metrics else ""
@@ -153,52 +158,82 @@ class Gallery:
             heading = f"Model and cut-off: {heading}" if heading else "Model and cut-off"
         return labels, heading
 
+    @property
+    def _parts(self) -> str:
+        study = self.analysis.study
+        kinds = (
+            {"folds": study.folds, "outcomes": study.outcomes, "runs": study.has_runs}
+            if study
+            else {}
+        )
+        return " and ".join(kind for kind, present in kinds.items() if present)
+
+    def _prevalences(self, model: str) -> list[float]:
+        """For each of its curves, that of the curve's outcome."""
+        each = (series.study for series in self._series if series.score.model == model)
+        return [
+            own.sizes.prevalence.item()
+            for own in each
+            for filled in (own.by_fold or own).counts
+            if filled.all()
+        ]
+
     def _points(self) -> dict[int, Mark]:
         """Of the models that are yes/no tests."""
-        study = self.analysis.study
-        if study is None or study.folds or all(score.yes is None for score in study.scores):
+        analysis, points = self.analysis, {}
+        if analysis.study is None or analysis.folded or not analysis.is_plain:
             return {}
-        rule = Fixed(
-            {score.name: np.inf if score.yes is None else score.yes for score in study.scores}
-        )
-        found = estimate(
-            study,
-            [Sensitivity(rule=rule), Specificity(rule=rule)],
-            (),
-            self.analysis.plan.resampling,
-        )
-        rates = np.array([[own.values, *own.limits("score", self.conf_level)] for own in found])[
-            :, :, 0
-        ]
-        return {
-            model: charts.mark(rates[..., model], crossed=True)
-            for model, score in enumerate(study.scores)
-            if score.yes is not None
-        }
+        for model, (study, place) in enumerate(self._series):
+            if (yes := study.scores[place].yes) is not None:
+                rule, alone = Fixed(yes), study.take(np.arange(len(study)), [place])
+                found = estimate(
+                    alone,
+                    [Sensitivity(rule=rule), Specificity(rule=rule)],
+                    (),
+                    analysis.plan.resampling,
+                )
+                rates = [
+                    np.ravel([own.values, *own.limits("score", self.conf_level)]) for own in found
+                ]
+                points[model] = charts.mark(rates, crossed=True)
+        return points
 
     def curves(
         self, kind: Literal["roc", "pr"], metrics: Sequence[Metric], band: BandKind | None
     ) -> Picture:
-        analysis, cutoffs, points = self.analysis, self._marked, self._points()
-        study = None if analysis.folded else analysis.study
+        analysis, points = self.analysis, self._points()
+        cutoffs = self._marked if analysis.is_plain else None
+        study = analysis.study if analysis.is_plain and not analysis.folded else None
         if band == "simultaneous" and study is None:
             raise InputError(
-                f"`band` needs one curve for each model and its rows, so it cannot go with "
-                f"{arg.fold} or a Dask data frame. Leave it out, or compare one test set in memory."
+                "`band` needs one curve for each model and its rows, so it cannot go with "
+                f"{arg.fold}, runs, outcomes or a Dask data frame. Leave it out, or compare one "
+                "test set in memory."
             )
         labels, heading = self._legend(metrics, cutoffs)
         models = [
             Traced(label, traces, [points[model]], is_point=True)
             if model in points
-            else Traced(label, traces, cutoff_pictures.marks(cutoffs, model) if cutoffs else ())
+            else Traced(
+                label,
+                traces,
+                cutoff_pictures.marks(cutoffs, self._series[model]) if cutoffs else (),
+            )
             for model, (label, traces) in enumerate(zip(labels, analysis.traces, strict=True))
         ]
+        if analysis.study and analysis.study.outcomes and not analysis.plan.prevalence:
+            models = [
+                own._replace(prevalences=self._prevalences(name))
+                for own, name in zip(models, analysis.names, strict=True)
+            ]
         remarks: tuple[str, ...] = (cutoff_pictures.mark_remark(cutoffs),) if cutoffs else ()
         if points:
             crosses = f", with crosses for their {level_text(self.conf_level)} limits"
             remarks += (f"Yes/no tests are points{crosses if kind == 'roc' else ''}.",)
         region = next((metric.region for metric in metrics if metric.region), None)
-        curves = Curves(kind, models, analysis.prevalence, heading, region, remarks)
+        curves = Curves(
+            kind, models, analysis.prevalence, heading, region, remarks, parts=self._parts
+        )
         if band and study:
             plan = analysis.plan
             curves = curves.banded(band, study, plan.resampling, self.conf_level, plan.prevalence)
@@ -207,10 +242,12 @@ class Gallery:
     def forest(self, metric: Metric) -> Picture:
         count = len(self.analysis.names)
         of_segments = [
-            np.where(e.sizes.holds(1, metric.needs), e.baseline, np.nan)
+            np.broadcast_to(
+                np.where(e.sizes.holds(1, metric.needs), e.baseline, np.nan), e.values.shape
+            )
             for e in self._estimates(metric)
         ]
-        baselines = np.concatenate(of_segments).repeat(count).tolist()
+        baselines = np.concatenate(of_segments).ravel().tolist()
         entries = [
             Entry(short(row["model"]), *_numbers(row, "estimate"), hue, None if np.isnan(x) else x)
             for row, hue, x in zip(self._rows("estimates", metric), cycle(range(count)), baselines)
@@ -246,7 +283,10 @@ class Gallery:
 
     def distribution(self, metric: Metric) -> Picture:
         replicates = self._estimates(metric)[0].replicates
-        assert replicates is not None
+        if replicates is None:
+            raise InputError(
+                "Means over runs have no bootstrap distribution. Draw the `kind` 'forest'."
+            )
         kept = [values[np.isfinite(values)] for values in replicates[0]]
         rows = self._rows("estimates", metric, subgroups=False)
         entries = [
@@ -263,7 +303,11 @@ class Gallery:
 
     @property
     def _by(self) -> str:
-        return " overall and by subgroup" if self.analysis.grouped else ""
+        keys = self.analysis.breakdowns[0].keys
+        words = [
+            word for key, word in (("group", "subgroup"), ("outcome", "outcome")) if key in keys
+        ]
+        return f" overall and by {' and '.join(words)}" if words else ""
 
     def _forest(
         self, entries: list[Entry], title: str, heading: str, guides: Guides = ()
@@ -272,12 +316,10 @@ class Gallery:
         if not self.analysis.grouped:
             return Forest([("", entries)], title, heading, guides)
         labels = [
-            f"{'Overall' if group is None else short(group, 32)} "
+            f"{', '.join(short(key_text(key, own[place]), 32) for key, own in keys.items())} "
             f"({positives:,.0f}/{negatives:,.0f})"
-            for keys, (found, *_), _ in self.analysis.breakdowns
-            for group, (negatives, positives) in zip(
-                keys["group"], found.sizes.classes.rows, strict=True
-            )
+            for keys, (found, *_) in self.analysis.breakdowns
+            for place, (negatives, positives) in enumerate(found.sizes.classes.rows)
         ]
         count = len(entries) // len(labels)
         sections = [

@@ -11,12 +11,12 @@ from rocwise._report.plots.canvas import Picture
 from rocwise._report.plots.curves import Chart, Curve
 from rocwise._report.plots.lettering import short
 from rocwise._report.plots.spreads import Spread, SpreadChart
-from rocwise._results.analysis import Analysis
+from rocwise._results.analysis import Analysis, Series
 from rocwise._results.charts import LARGEST
-from rocwise._results.curve_tables import Line, lines
-from rocwise._results.cutoff_pictures import FEW_MODELS, choose_models
+from rocwise._results.curve_tables import TREAT_ALL, TREAT_NONE, Line, lines
+from rocwise._results.cutoff_pictures import FEW_MODELS, choose_series
 from rocwise._results.cutoffs import Cutoffs
-from rocwise._study.study import Study
+from rocwise._study.score import Score
 
 _BINS = 50
 
@@ -24,7 +24,7 @@ _BINS = 50
 def _curves(found: Sequence[Line], labels: Sequence[str], banded: bool) -> list[Curve]:
     return [
         Curve(label, (x, y), band=(x, lower, upper) if banded else None)
-        for label, (_, x, y, lower, upper, _) in zip(labels, found, strict=True)
+        for label, (_, x, y, lower, upper) in zip(labels, found, strict=True)
     ]
 
 
@@ -36,14 +36,15 @@ def _band_texts(conf_level: float, banded: bool) -> tuple[str, str]:
 def calibration(
     analysis: Analysis, labels: Sequence[str], heading: str, conf_level: float, banded: bool
 ) -> Picture:
+    each = analysis.series("calibration")
+    if not analysis.is_plain:
+        labels, heading = [short(series.label) for series in each], ""
     curves = _curves(lines(analysis, "calibration", conf_level), labels, banded)
     (band, remark), ends, spreads = _band_texts(conf_level, banded), np.array([0.0, 1.0]), []
     caption = f"Calibration, by a restricted cubic spline of the logit of the risk.{remark}"
     if len(curves) <= FEW_MODELS:
         edges = np.linspace(0, 1, 2 * _BINS + 1)
-        spreads = [
-            _spread(analysis.rows("calibration"), model, edges) for model in range(len(curves))
-        ]
+        spreads = [_spread(series, edges) for series in each]
         caption += " Below are each model's risks, of the positives (up) and the negatives (down)."
     axes, guides = ("Predicted risk", "Observed risk"), {"Perfect calibration": (ends, ends)}
     return Chart(*axes, curves, guides, ["upper left"], heading, band, spreads=spreads).picture(
@@ -52,15 +53,22 @@ def calibration(
 
 
 def decision(analysis: Analysis, conf_level: float, banded: bool, thresholds: Any) -> Picture:
-    *found, everyone, no_one = lines(analysis, "decision", conf_level, thresholds)
-    curves = _curves(found, list(map(short, analysis.names)), banded)
+    found, labels = (
+        lines(analysis, "decision", conf_level, thresholds),
+        [short(own.label) for own in analysis.series("decision")],
+    )
+    found, (*everyone, no_one) = found[: len(labels)], found[len(labels) :]
+    curves = _curves(found, labels, banded)
     x, (band, remark) = no_one.x, _band_texts(conf_level, banded)
     span = x[0], x[-1] + 0.001
     if thresholds is None:  # The axis ends soon after the last gain.
         gains = np.max([line.y for line in found], axis=0) > 0
         span = 0, min(1, 0.05 + 1.1 * x[gains].max(initial=analysis.prevalence))
-    ranges = span, (-0.15 * analysis.prevalence, 1.1 * analysis.prevalence)
-    guides = {line.model: (x, line.y) for line in (everyone, no_one)}
+    top = max(analysis.prevalence, *(line.y[0] for line in everyone))
+    ranges = span, (-0.15 * top, 1.1 * top)
+    # Treating all is one line, with gaps between those of several outcomes.
+    of_all = np.hstack([[np.append(x, np.nan), np.append(line.y, np.nan)] for line in everyone])
+    guides = {TREAT_ALL: (of_all[0], of_all[1]), TREAT_NONE: (x, no_one.y)}
     chart = Chart(
         "Risk threshold",
         "Net benefit",
@@ -75,14 +83,11 @@ def decision(analysis: Analysis, conf_level: float, banded: bool, thresholds: An
 
 
 def scores(analysis: Analysis, model: str | None, cutoffs: Cutoffs | None) -> Picture:
-    study, models = analysis.rows("scores"), choose_models(analysis.names, model)
-    ends = np.array([_ends(study, number) for number in models])
-    risks = (
-        ends.min() >= 0 and ends.max() <= 1 and not any(study.scores[m].categories for m in models)
-    )
-    if not risks:
-        models, ends = models[:1], ends[:1]
-    edges, first = np.linspace(ends.min(), ends.max(), _BINS + 1), study.scores[models[0]]
+    everything, each = analysis.series("scores"), choose_series(analysis, "scores", model)
+    ends = np.array([_ends(series.score) for series in each])
+    if ends.min() < 0 or ends.max() > 1 or any(series.score.categories for series in each):
+        each, ends = each[:1], ends[:1]
+    edges, first = np.linspace(ends.min(), ends.max(), _BINS + 1), each[0].score
     if first.categories:
         edges = np.arange(len(first.categories) + 1) + 0.5
     elif not edges[-1] > edges[0]:
@@ -90,14 +95,14 @@ def scores(analysis: Analysis, model: str | None, cutoffs: Cutoffs | None) -> Pi
     # A category's cut-off lies at the edge of its bar.
     shift = (0.5 if first.lower_is_positive else -0.5) if first.categories else 0.0
     cuts = [
-        [cut.threshold.number + shift for cut in cutoffs._cuts_of(m)] if cutoffs else []
-        for m in models
+        [cut.threshold.number + shift for cut in cutoffs._cuts_of(own)] if cutoffs else []
+        for own in each
     ]
     return SpreadChart(
         "Score",
-        [short(analysis.names[number]) for number in models],
-        [_spread(study, number, edges) for number in models],
-        models,
+        [short(series.label) for series in each],
+        [_spread(series, edges) for series in each],
+        list(map(everything.index, each)),
         [[x for x in own if edges[0] <= x <= edges[-1]] for own in cuts],
         first.categories and [short(level, 20) for level in first.categories],
     ).picture(
@@ -105,15 +110,16 @@ def scores(analysis: Analysis, model: str | None, cutoffs: Cutoffs | None) -> Pi
     )
 
 
-def _ends(study: Study, model: int) -> tuple[float, float]:
-    values = study.scores[model].on_axis(study.scores[model].values)
+def _ends(score: Score) -> tuple[float, float]:
+    values = score.on_axis(score.values)
     finite = values[np.abs(values) <= LARGEST]
     return (finite.min(), finite.max()) if finite.size else (-1.0, 1.0)
 
 
-def _spread(study: Study, model: int, edges: Floats) -> Spread:
+def _spread(series: Series, edges: Floats) -> Spread:
     """Scores beyond the edges count in the outer bins."""
-    score, weights = study.scores[model], study.weighted(np.ones(len(study)))
+    study, score = series.study, series.score
+    weights = study.weighted(np.ones(len(study)))
     values = score.on_axis(score.values).clip(edges[0], edges[-1])
     counts = np.array(
         [

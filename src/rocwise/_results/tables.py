@@ -10,14 +10,17 @@ from rocwise._arrays import Floats, Limits
 from rocwise._inference.estimates import Estimates, Pairs, all_pairs
 from rocwise._inference.metric import Metric
 from rocwise._inference.pivots import Pivot
-from rocwise._messages import InputError, arg, listing
-from rocwise._options import Alternative, Interval, check_number
+from rocwise._messages import InputError, arg
+from rocwise._options import Adjust, Alternative, Interval, check_choice, check_number
 from rocwise._results.analysis import Breakdown
-from rocwise._results.frames import Block, Sheet, column, frame
+from rocwise._results.frames import Block, Sheet, frame
 from rocwise._results.wording import FOLD_CAVEAT
+from rocwise._study.labels import find_label
 
 if TYPE_CHECKING:
     import polars as pl
+
+MAX_ROWS = 10_000_000
 
 #: From an alternative and a null value to p-values.
 Test = Callable[[Alternative, float], Floats]
@@ -29,11 +32,18 @@ class Contrasts:
 
     pairs: Pairs
     margin: float | None = None
+    adjust: Adjust = "holm"
 
 
 def choose_contrasts(
-    names: Sequence[str], metrics: Sequence[Metric], reference: Any, margin: Any, folded: bool
+    names: Sequence[str],
+    metrics: Sequence[Metric],
+    reference: Any,
+    margin: Any,
+    folded: bool,
+    adjust: Adjust = "holm",
 ) -> Contrasts:
+    check_choice("adjust", adjust, Adjust)
     if margin is not None:
         margin = _check_margin(margin, metrics)
         if folded:
@@ -45,12 +55,10 @@ def choose_contrasts(
             f"{arg.reference} and {arg.margin} compare models. Pass at least two in {arg.scores}."
         )
     if reference is None:
-        return Contrasts(all_pairs(len(names)), margin)
-    if str(reference) not in names:
-        raise InputError(f"{arg.reference} is {reference!r}. Choose from {listing(names)}.")
-    base = names.index(str(reference))
+        return Contrasts(all_pairs(len(names)), margin, adjust)
+    base = names.index(find_label("reference", str(reference), names, "model"))
     others = np.delete(np.arange(len(names)), base)
-    return Contrasts(Pairs(others, np.full_like(others, base)), margin)
+    return Contrasts(Pairs(others, np.full_like(others, base)), margin, adjust)
 
 
 def _check_margin(given: Any, metrics: Sequence[Metric]) -> float:
@@ -64,7 +72,8 @@ def _check_margin(given: Any, metrics: Sequence[Metric]) -> float:
         if metric.better is None:
             raise InputError(
                 f"{arg.margin} needs a metric for which higher or lower is better, and "
-                f"{metric.name!r} has no such direction. Leave one of them out."
+                f"{metric.name!r} has no such direction. Leave it out or, if it is a function, "
+                "say which with `rocwise.metric(function, better=...)`."
             )
         if margin >= metric.span - 1e-12:
             raise InputError(
@@ -75,17 +84,20 @@ def _check_margin(given: Any, metrics: Sequence[Metric]) -> float:
 
 
 def estimates_frame(
-    breakdowns: Sequence[Breakdown], names: Sequence[str], columns: Callable[[Estimates], Block]
+    breakdowns: Sequence[Breakdown],
+    names: Sequence[str],
+    columns: Callable[[Estimates], Block],
+    keys: Block | None = None,
 ) -> "pl.DataFrame":
     """A row for each segment, model and metric, with the estimate and then `columns`."""
 
     def block(found: Estimates) -> Block:
-        start = {"model": np.array(names, object), "metric": found.metric.name}
+        start = {"model": np.array(names, object), **(keys or {}), "metric": found.metric.name}
         return {**start, "estimate": found.values, **columns(found)}
 
     sheets = [
-        Sheet(keys, estimates[0].values.shape, list(map(block, estimates)))
-        for keys, estimates, _ in breakdowns
+        Sheet(own, estimates[0].values.shape, list(map(block, estimates)))
+        for own, estimates in breakdowns
     ]
     return frame(sheets, metrics_inside=True)
 
@@ -96,7 +108,7 @@ def interval_columns(found: Estimates, interval: Interval, conf_level: float) ->
 
 
 def note_column(found: Estimates, grouped: bool) -> Block:
-    return {"note": column(found.shortfalls)} if grouped else {}
+    return {"note": found.notes} if grouped else {}
 
 
 def differences_frame(
@@ -106,6 +118,9 @@ def differences_frame(
     columns: Callable[[Estimates], Block],
 ) -> "pl.DataFrame":
     """A row for each segment, metric and pair. Means over folds get only the difference."""
+    check_rows(
+        "differences", pairs.a.size * sum(len(own[0].values) * len(own) for _, own in breakdowns)
+    )
     model_a, model_b = (np.array(names, object).take(models) for models in pairs)
 
     def block(found: Estimates) -> Block:
@@ -117,9 +132,17 @@ def differences_frame(
 
     sheets = [
         Sheet(keys, (len(estimates[0].values), pairs.a.size), list(map(block, estimates)))
-        for keys, estimates, _ in breakdowns
+        for keys, estimates in breakdowns
     ]
     return frame(sheets, metrics_inside=False)
+
+
+def check_rows(table: str, count: int) -> None:
+    if count > MAX_ROWS:
+        raise InputError(
+            f"The table of {table} would have {count:,} rows, and the limit is {MAX_ROWS:,}. Take "
+            f"fewer models or subgroups at a time, or name a {arg.reference}."
+        )
 
 
 def difference_columns(differences: Pivot, limits: Limits, p_values: Floats) -> Block:
@@ -141,4 +164,7 @@ def margin_columns(metric: Metric, tested: Block, test: Test, margin: float | No
         p_values = test("greater" if higher else "less", sign * gain)
         columns[f"p_{verdict}"] = np.where(untested, np.nan, p_values)
         columns[verdict] = np.where(untested, np.array(None), least_gain > gain)
+    columns["p_inferior"] = np.where(
+        untested, np.nan, test("less" if higher else "greater", -sign * margin)
+    )
     return columns | {"inferior": np.where(untested, np.array(None), most_gain < -margin)}

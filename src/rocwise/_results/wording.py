@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from rocwise._inference.estimates import Estimates
 from rocwise._inference.metric import Metric
-from rocwise._inference.resamples import Resampling
+from rocwise._inference.shapes import Plan
 from rocwise._options import Interval
 from rocwise._report.document import level_text
 from rocwise._study.cohort import Cohort
@@ -13,6 +13,9 @@ from rocwise._version import __version__
 FOLD_CAVEAT = (
     "Estimates are means over the folds. Their intervals leave out the variability of training, "
     "so differences get no interval and no test."
+)
+TRAINING_CAVEAT = (
+    "Intervals allow for the choice of cases, and not for the variability of training or readers."
 )
 _INTERVALS = {
     "wald": "Wald intervals",
@@ -50,6 +53,11 @@ def of_data(cohort: Cohort) -> list[str]:
     ]
     if cohort.dropped:
         sentences.append(f"We left out {joined(map(str, cohort.dropped))}.")
+    if cohort.n_outcomes:
+        sentences.append(
+            f"An observation is one of {cohort.n_outcomes:,} outcomes of one case. Their macro "
+            "average is the unweighted mean, with a variance that allows for the shared cases."
+        )
     if cohort.n_ungrouped:
         sentences.append(
             f"Observations in no subgroup ({cohort.n_ungrouped:,}) count overall only."
@@ -66,12 +74,15 @@ def of_data(cohort: Cohort) -> list[str]:
 
 
 def of_estimates(
-    estimates: Sequence[Estimates], resampling: Resampling, interval: Interval, conf_level: float
+    estimates: Sequence[Estimates], plan: Plan, interval: Interval, conf_level: float
 ) -> list[str]:
     metrics = [found.metric for found in estimates]
-    bootstrap = f"the bootstrap ({resampling})"
+    bootstrap = f"the bootstrap ({plan.resampling})"
     sources = (
-        (found.metric, found.metric.influence_names[1] if found.replicates is None else bootstrap)
+        (
+            found.metric,
+            bootstrap if found.metric in plan.resampled else found.metric.influence_names[1],
+        )
         for found in estimates
     )
     return [
@@ -83,6 +94,6 @@ def of_estimates(
 
 
 def of_intervals(estimates: Sequence[Estimates], interval: Interval, conf_level: float) -> str:
-    own = ((found.metric, found.metric.interval_sentence(found.sizes)) for found in estimates)
+    own = ((found.metric, found.interval_sentence) for found in estimates)
     kinds = _INTERVALS.get(interval) or for_each_metric(own)
     return f"The {level_text(conf_level)} confidence intervals are {kinds}."

@@ -8,13 +8,13 @@ import numpy as np
 
 from rocwise._arrays import quietly
 from rocwise._inference.estimation import estimate
+from rocwise._inference.shapes import Plan
 from rocwise._metrics.cutoff_rules import Zone
 from rocwise._metrics.measures import PositiveRatio, Ppv
 from rocwise._report.document import Table, count_text, level_text, table, with_span
-from rocwise._results.analysis import Plan
 from rocwise._results.base import Row
-from rocwise._results.cutoff_table import Cuts, counts_called
-from rocwise._results.display import group_text
+from rocwise._results.cutoff_table import Cuts, counts_called, score_columns
+from rocwise._results.display import KEYS, key_cells, model_text
 from rocwise._results.frames import Sheet, frame
 from rocwise._study.score import Threshold
 
@@ -30,8 +30,7 @@ def zones_frame(found: Sequence[Sequence[Cuts]], plan: Plan, conf_level: float) 
 
 
 def _sheet(cuts: Sequence[Cuts], plan: Plan, conf_level: float) -> Sheet:
-    (keys, estimates, study), rules = cuts[0].breakdown, tuple(own.rule for own in cuts)
-    assert study is not None
+    estimates, study, rules = cuts[0].estimates, cuts[0].study, tuple(own.rule for own in cuts)
     by_model = zip(*(own.thresholds for own in cuts), strict=True)
     names = np.array(
         [
@@ -49,14 +48,14 @@ def _sheet(cuts: Sequence[Cuts], plan: Plan, conf_level: float) -> Sheet:
         measures = PositiveRatio(rule=zone), Ppv(rule=zone, prevalence=plan.prevalence)
         ratio, risk = estimate(study, measures, (), plan.resampling)
         n_negative, n_positive = counts_called(study, zone, ratio)
-        block: dict[str, Any] = {"model": np.array(study.names, object), "zone": name}
+        block: dict[str, Any] = {**score_columns(study), "zone": name}
         block |= {"n_positive": n_positive, "n_negative": n_negative}
         for column, own in ("lr", ratio), ("risk", risk):
             lower, upper = own.limits("score", conf_level)
             block |= {column: own.values, f"{column}_lower": lower, f"{column}_upper": upper}
         blocks.append(block)
     chose = estimates[-1].usable[:, :1, None] if cuts[0].sheet.keep is not None else None
-    return Sheet(keys, estimates[0].values.shape, blocks, chose)
+    return Sheet(cuts[0].keys, estimates[0].values.shape, blocks, chose)
 
 
 def _names(thresholds: Sequence[Threshold], lower: bool) -> list[str]:
@@ -72,21 +71,23 @@ def crossing_cautions(found: Sequence[Sequence[Cuts]]) -> list[str]:
     """Of a rule-out and a rule-in cut-off."""
     if len(found) != 2 or found[0][0].sheet.keep is None:
         return []
-    out, into = (cuts[0].breakdown.estimates[0].details[:2, 0].sum(axis=0) for cuts in found)
-    study = found[0][0].breakdown.study
-    assert study is not None
+    crossed = []
+    for pair in zip(*found, strict=True):
+        if pair[0].keys.get("group", [None])[0] is None or pair[0] is found[0][0]:
+            out, into = (cuts.estimates[0].details[:2, 0].sum(axis=0) for cuts in pair)
+            crossed += np.array(pair[0].study.names)[out < into].tolist()
     return [
         f"The cut-offs of {name!r} cross: any threshold between them meets both requirements, so "
         "one cut-off would do, and the zone between is not one of doubt."
-        for name in np.array(study.names)[out < into].tolist()
+        for name in dict.fromkeys(crossed)
     ]
 
 
 def shown(rows: Sequence[Row], conf_level: float) -> Table:
     cells = (
         {
-            "Group": group_text(row),
-            "Model": row["model"],
+            **key_cells(row),
+            "Model": model_text(row),
             "Zone": row["zone"],
             "Pos.": count_text(row["n_positive"]),
             "Neg.": count_text(row["n_negative"]),
@@ -98,4 +99,4 @@ def shown(rows: Sequence[Row], conf_level: float) -> Table:
         for row in rows
     )
     caption = f"Zones between the cut-offs ({level_text(conf_level)} CI)"
-    return table(caption, cells, ["Group", "Model", "Zone"])
+    return table(caption, cells, [*KEYS.values(), "Model", "Zone"])

@@ -9,9 +9,12 @@ import numpy as np
 
 from rocwise._messages import InputError, InputTypeError, arg, listing
 from rocwise._study.columns import Column, library_of, read_column, to_column
+from rocwise._study.score import Run
+from rocwise._study.stacking import cross, stack
 
 MAX_MODELS = 500
-_IDENTIFIERS = "cluster", "by", "fold"
+MAX_OUTCOMES = 2000
+_IDENTIFIERS = "cluster", "by", "fold", "id", "model", "run", "outcome"
 
 
 class Arguments:
@@ -23,15 +26,88 @@ class Arguments:
         self._index: tuple[str, Any] | None = None
         #: Whether the models came as the columns of one matrix or data frame.
         self.one_table = False
+        #: If there are several, each model has a column for each.
+        self.outcomes: list[Any] = []
+
+    def several(self, argument: str, given: Any) -> dict[Any, Any]:
+        """The columns by name, if `given` is a table or names of more than one."""
+        named: Any = {}
+        if isinstance(given, Mapping) or hasattr(given, "columns"):
+            named = dict(columns_of(given))
+        elif (
+            isinstance(given, list | tuple)
+            and 0 < len(given) <= len(self._data or ())
+            and all(map(self._is_column, given))
+        ):
+            named = {name: name for name in given}
+        elif isinstance(given, list | tuple) and given and isinstance(given[0], list | tuple):
+            named = (
+                dict(enumerate(zip(*given, strict=False)))
+                if len(set(map(np.size, given))) == 1
+                else {}
+            )
+        elif getattr(given, "ndim", 1) == 2 and hasattr(given, "__array__"):
+            named = dict(enumerate(np.asanyarray(given).T))
+        if len(named) > MAX_OUTCOMES:
+            raise InputError(
+                f"{arg(argument)} has {len(named):,} columns, and the limit is {MAX_OUTCOMES:,}. "
+                "Check that each row is a case."
+            )
+        return named if len(named) > 1 else {}
 
     def column(self, argument: str, given: Any) -> Column:
+        if argument in _IDENTIFIERS and (parts := self.several(argument, given)):
+            own = [self.column(argument, part).named(str(name)) for name, part in parts.items()]
+            return cross(argument, own)
         read = read_column if argument in _IDENTIFIERS else to_column
         column = self._convert(f"{arg(argument)}", self._look_up(argument, given), read)
         return column.named(self._name(given, argument))
 
     def models(self, scores: Any) -> dict[str, Column]:
         """One column for each model in `scores`, by name."""
-        named = self._split(scores)
+        return self._read(self._split(scores))
+
+    def models_and_runs(self, scores: Any, runs: Any) -> tuple[dict[str, Column], dict[str, Run]]:
+        """A model that `runs` names has a column for each of its runs."""
+        if runs is None:
+            return self.models(scores), {}
+        if not isinstance(runs, Mapping):
+            raise InputTypeError(
+                f"{arg.runs} is of type {type(runs).__name__}. Pass a dict from models to their "
+                "runs."
+            )
+        runs = {str(model): own for model, own in runs.items()}
+        names = [scores] if isinstance(scores, str) else scores
+        plain = isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
+        models = [(name, name) for name in names] if plain else self._split(scores)
+        named: list[tuple[str, Any]] = []
+        members: dict[str, Run] = {}
+        for model, given in models + [(model, None) for model in runs if model not in dict(models)]:
+            each = self._split(runs[model]) if model in runs else []
+            own = [Run(model, name, place) for place, (name, _) in enumerate(each)]
+            members |= {str(run): run for run in own}
+            named += [(str(run), column) for run, (_, column) in zip(own, each, strict=True)] or [
+                (model, given)
+            ]
+        return self._read(named), members
+
+    def _of_outcomes(self, name: str, given: Any) -> Column:
+        """By the outcomes' names, if the columns have those, and else in order."""
+        parts = self.several("scores", given)
+        if len(parts) != len(self.outcomes):
+            raise InputError(
+                f"{arg.labels} has {len(self.outcomes):,} outcomes, and the score {name!r} has "
+                f"{max(len(parts), 1):,} columns. Give each model a matrix with one for each "
+                "outcome; or pass one column of labels."
+            )
+        order = self.outcomes if set(parts) == set(self.outcomes) else list(parts)
+        own = (
+            self._convert(f"The score {name!r}", self._look_up("scores", parts[key]))
+            for key in order
+        )
+        return stack([column.named(name) for column in own])
+
+    def _read(self, named: list[tuple[str, Any]]) -> dict[str, Column]:
         if not 1 <= len(named) <= MAX_MODELS:
             raise InputError(
                 f"{arg.scores} holds {len(named):,} models. Pass from 1 to {MAX_MODELS}; in a "
@@ -42,6 +118,8 @@ class Arguments:
                 f"{arg.scores} has the name {listing(repeated)} more than once. Give each model "
                 "its own name, for instance with a dict."
             )
+        if self.outcomes:
+            return {name: self._of_outcomes(name, given) for name, given in named}
         models = {}
         for (name, given), source in zip(named, self.sources(named), strict=True):
             column = self._convert(f"The score {name!r}", self._look_up("scores", given))
@@ -60,6 +138,14 @@ class Arguments:
         """Each model's name and scores."""
         if isinstance(scores, Mapping):
             return [(str(name), given) for name, given in scores.items()]
+        if self.outcomes:
+            several = isinstance(scores, list | tuple) and scores and not isinstance(scores[0], str)
+            listed = (
+                scores
+                if several and (np.ndim(scores[0]) == 2 or self.several("scores", scores[0]))
+                else [scores]
+            )
+            return [(f"m{place}", given) for place, given in enumerate(listed, 1)]
         if hasattr(scores, "columns"):
             table, self.one_table = columns_of(scores), True
             return [(str(name), table[name]) for name in table]
@@ -102,10 +188,9 @@ class Arguments:
             and 0 < len(given) < 5
             and all(map(self._is_column, given))
         ):
-            raise InputError(
-                f"{arg(argument)} names the columns {listing(given)}. Name one: combine them into "
-                "a new column first."
-            )
+            if len(given) > 1:
+                raise InputError(f"{arg(argument)} names the columns {listing(given)}. Name one.")
+            (given,) = given
         if not isinstance(given, str | int):
             return given
         check_column(argument, given, list(self._data))
@@ -162,6 +247,10 @@ class _Frame(Mapping[Any, Any]):
 
     def __len__(self) -> int:
         return len(self._frame.columns)
+
+
+def is_table(value: Any) -> bool:
+    return isinstance(value, Mapping) or hasattr(type(value), "columns")
 
 
 def columns_of(data: Any) -> Mapping[Any, Any]:

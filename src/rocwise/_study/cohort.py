@@ -78,6 +78,8 @@ class Cohort:
     origin: tuple[str, ...] = ()
     #: Rows that are used, but have no value of `by`.
     n_ungrouped: int = 0
+    #: If there are several, a row is one outcome of one case.
+    n_outcomes: int = 0
 
     @property
     def n_dropped(self) -> int:
@@ -93,6 +95,8 @@ class Cohort:
             f"{self.n_positive + self.n_negative:,} rows used{clusters}{weights}; "
             f"dropped: {'; '.join(map(str, self.dropped)) or 'none'}.",
         ]
+        if self.n_outcomes:
+            lines.append(f"A row is one of {self.n_outcomes:,} outcomes of one case.")
         if self.n_ungrouped:
             lines.append(f"Rows in no subgroup, which count overall only: {self.n_ungrouped:,}.")
         if self.lower_is_positive:

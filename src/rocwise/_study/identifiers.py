@@ -27,14 +27,14 @@ def number_clusters(column: Column, rows: Indices) -> Indices:
     return renumber(ids.values.take(rows))
 
 
-def make_grouping(argument: str, column: Column, rows: Indices) -> Grouping:
+def make_grouping(argument: str, column: Column, rows: Indices, most: int = MAX_GROUPS) -> Grouping:
     used = merge_spellings(column.take(rows).coded(), id_key)
     levels, codes = used.levels or [], used.values.astype(np.intp)
     if not levels:
         raise InputError(f"{arg(argument)} is missing in every row. Pass a column that has values.")
-    if len(levels) > MAX_GROUPS:
+    if len(levels) > most:
         raise InputError(
-            f"{arg(argument)} has {len(levels):,} different values. Pass from 1 to {MAX_GROUPS:,}: "
+            f"{arg(argument)} has {len(levels):,} different values. Pass from 1 to {most:,}: "
             "cut a continuous variable into bands first."
         )
     if column.levels is None and column.values.dtype.kind == "f":

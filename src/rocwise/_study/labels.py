@@ -133,7 +133,7 @@ def find_label(argument: str, wanted: Any, labels: Sequence[Any], kind: str = "l
     if np.ndim(wanted) == 0:
         if wanted in labels:
             return labels[labels.index(wanted)]
-        for same in loosely, _as_number:
+        for same in loosely, as_number:
             found = [label for label in labels if same(label) == same(wanted)]
             if len(found) == 1:
                 return found[0]
@@ -147,7 +147,7 @@ def plain_positive(first: Any, second: Any) -> Any:
 
     Numbers are plain only as 0 or -1 against a positive number: 1 and 2 often code yes and no.
     """
-    a, b = _as_number(first), _as_number(second)
+    a, b = as_number(first), as_number(second)
     if not isinstance(a, str) and not isinstance(b, str):
         return first if a > 0 and b in (0, -1) else second if b > 0 and a in (0, -1) else None
     a, b = str(loosely(first)), str(loosely(second))
@@ -164,7 +164,7 @@ def _side(word: str, positives: set[str], negatives: set[str]) -> int:
     return side or ((negated[1] in negatives) - (negated[1] in positives) if negated else 0)
 
 
-def _as_number(label: Any) -> Any:
+def as_number(label: Any) -> Any:
     """The label as a number if it reads as one, else as loose text."""
     if isinstance(label, int | float):
         return label

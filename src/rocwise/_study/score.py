@@ -33,6 +33,18 @@ class Threshold(NamedTuple):
     exact: Any = None
 
 
+class Run(NamedTuple):
+    """One of a model's readers or training seeds."""
+
+    model: str
+    name: str
+    #: Two models whose runs have the same keys are paired by them.
+    key: str | int
+
+    def __str__(self) -> str:
+        return f"{self.model} ({self.name})"
+
+
 @dataclass(frozen=True, eq=False)
 class Score:
     """Numbers, or positions in ordered `levels`. A missing score may stand at an infinity."""
@@ -41,6 +53,11 @@ class Score:
     values: Array
     lower_is_positive: bool = False
     levels: list[Any] | None = None
+    run: Run | None = None
+
+    @property
+    def model(self) -> str:
+        return self.run.model if self.run else self.name
 
     @lazy
     def categories(self) -> list[Any] | None:

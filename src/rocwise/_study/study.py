@@ -1,6 +1,6 @@
 """The checked rows that every analysis works on."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -30,8 +30,8 @@ class Origin(NamedTuple):
     study: "Study"
     #: For each row, its place in that study.
     rows: Indices
-    #: For each row of that study, its segment here, or one past the last.
-    segments: Array
+    #: If it was split, each of that study's rows' segment here, or one past the last.
+    segments: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,18 @@ class Study:
     folds: Grouping | None = None
     threads: int = 1
     origin: Origin | None = None
+    outcomes: Grouping | None = None
+    #: Of a study that holds just one of several.
+    outcome: Any = None
+    #: Whether the clusters are just the cases, and so are no clusters within one outcome.
+    only_linked: bool = False
+    #: Which scores are missing: (scores, rows). Only those of `apart` can then be measured.
+    gaps: Bools | None = None
     _known: dict[Hashable, Any] = field(default_factory=dict, init=False)
+
+    def __bool__(self) -> bool:
+        """Even without rows, so that `study.by_fold or study` is safe."""
+        return True
 
     def __len__(self) -> int:
         return self.classes.slices[-1].stop
@@ -60,6 +71,18 @@ class Study:
     @property
     def names(self) -> list[str]:
         return [score.name for score in self.scores]
+
+    @lazy
+    def models(self) -> dict[str, list[int]]:
+        """Each model's score, or the scores of its runs."""
+        models: dict[str, list[int]] = {}
+        for place, score in enumerate(self.scores):
+            models.setdefault(score.model, []).append(place)
+        return models
+
+    @property
+    def has_runs(self) -> bool:
+        return any(score.run for score in self.scores)
 
     @lazy
     def segments(self) -> Runs:
@@ -122,7 +145,7 @@ class Study:
     @lazy
     def rankings(self) -> list[Ranking]:
         """Each model is sorted once, and the studies that are split from this one inherit that."""
-        if self.origin is None:
+        if self.origin is None or self.origin.segments is None:
             spare = self.threads // self._busy_threads
             n_negative = int(self.counts[0, 0])
             return self.for_each_model(
@@ -133,7 +156,7 @@ class Study:
                     spare,
                 )
             )
-        whole, rows, segments = self.origin
+        (whole, rows, _), segments = self.origin, self.origin.segments
         inherited, places = whole.rankings, np.empty(len(whole), np.intp)
         places[rows] = np.arange(rows.size)
         return self.for_each_model(lambda m: inherited[m].split(segments, places, self.counts))
@@ -168,7 +191,7 @@ class Study:
         if self.weights is not None:
             weights = self.weights.take(rows)
             weights *= runs.spread(runs.lengths / np.where(runs.lengths, runs.sums(weights), 1))
-        if self.clusters is not None:
+        if self.clusters is not None and not (self.only_linked and by is self.outcomes):
             clusters = renumber(self.clusters.take(rows) * count + segments.take(rows))
         return Study(
             counts,
@@ -178,7 +201,83 @@ class Study:
             folds=self.folds.take(rows) if self.folds and by is not self.folds else None,
             threads=self.threads,
             origin=Origin(self, rows, segments),
+            outcomes=self.outcomes and self.outcomes.take(rows),
+            outcome=self.outcome,
+            only_linked=self.only_linked,
         )
+
+    def take(self, rows: Indices, places: Sequence[int]) -> "Study":
+        """Some of the rows, in their order, and some of the scores, of a study of one segment."""
+        n_positive = np.count_nonzero(self.labels.take(rows))
+        weights = None if self.weights is None else self.weights.take(rows)
+        groups, folds, outcomes = (
+            own and own.take(rows) for own in (self.groups, self.folds, self.outcomes)
+        )
+        gaps = None if self.gaps is None else self.gaps[list(places)][:, rows]
+        return Study(
+            np.array([[rows.size - n_positive, n_positive]]),
+            tuple(replace(self.scores[m], values=self.scores[m].values.take(rows)) for m in places),
+            weights / weights.mean() if weights is not None and rows.size else None,
+            None if self.clusters is None else renumber(self.clusters.take(rows)),
+            groups,
+            folds,
+            self.threads,
+            Origin(self, rows),
+            outcomes,
+            only_linked=self.only_linked,
+            gaps=gaps if gaps is not None and gaps.any() else None,
+        )
+
+    def complete(self, *places: int) -> "Study":
+        """Some scores, on the rows that have them all."""
+        assert self.gaps is not None
+        return self.take(np.flatnonzero(~self.gaps[list(places)].any(axis=0)), places)
+
+    @lazy
+    def apart(self) -> list["Study"]:
+        """Itself or, if scores are missing, each score on its own rows."""
+        return [self] if self.gaps is None else list(map(self.complete, range(len(self.scores))))
+
+    @lazy
+    def plain(self) -> list["Study"]:
+        """Studies of one outcome and no missing scores, which hold all the scores between them."""
+        if self.outcomes is None:
+            return self.apart
+        found = []
+        for code in range(len(self.outcomes.levels)):
+            for part in self.apart:
+                assert part.outcomes is not None
+                own = part.take(
+                    np.flatnonzero(part.outcomes.codes == code), range(len(part.scores))
+                )
+                clusters = None if self.only_linked else own.clusters
+                found.append(
+                    replace(
+                        own, clusters=clusters, outcomes=None, outcome=self.outcomes.levels[code]
+                    )
+                )
+        return found
+
+    @lazy
+    def roots(self) -> Indices:
+        """Each row's place in the study that all others came from."""
+        return (
+            self.origin.study.roots.take(self.origin.rows) if self.origin else np.arange(len(self))
+        )
+
+    @property
+    def root(self) -> "Study":
+        return self.origin.study.root if self.origin else self
+
+    def rows_in(self, other: "Study") -> Indices:
+        """Each row's place in a related study that holds them all."""
+        places = np.empty(len(self.root), np.intp)
+        places[other.roots] = np.arange(len(other))
+        return places.take(self.roots)
+
+    @lazy
+    def by_outcome(self) -> "Study | None":
+        return self.outcomes and self.split(self.outcomes)
 
     @lazy
     def by_group(self) -> "Study | None":

@@ -64,6 +64,8 @@ class Chart:
     heading: str = ""
     band_label: str = ""
     shade: Shade | None = None
+    #: What the thin lines are.
+    parts: str = ""
     #: Of x and y, if the chart is not the unit square.
     ranges: tuple[Span, Span] | None = None
     #: For each curve, drawn under the chart.
@@ -96,8 +98,10 @@ class Chart:
             keys.append(Patch(color=tint, alpha=0.22, linewidth=0, label=self.band_label))
         if self.shade:
             keys.append(_hatch(ax, self.shade, self.curves))
-        if n_folds := len(self.curves[0].parts):
-            keys.append(style.entry(f"Each of {n_folds:,} folds", color=style.GREY, linewidth=0.5))
+        if count := max(len(curve.parts) for curve in self.curves):
+            keys.append(
+                style.entry(f"Each of {count:,} {self.parts}", color=style.GREY, linewidth=0.5)
+            )
         if self.ranges:
             ax.set(xlim=self.ranges[0], ylim=self.ranges[1])
         else:

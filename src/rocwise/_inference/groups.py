@@ -1,0 +1,157 @@
+"""Contrasts of subgroups, with the spreads that their own limits imply."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from rocwise._arrays import Bools, Floats, Indices, quietly
+from rocwise._inference.estimates import Estimates
+from rocwise._inference.hypotheses import Verdict, chi_square, no_verdict
+from rocwise._inference.intervals import NOISE
+from rocwise._inference.moments import correlation_of
+from rocwise._inference.pivots import Pivot, denoised, mover
+from rocwise._lazy import lazy
+from rocwise._options import Interval
+
+_MOST_LINKED = 2000
+
+
+@dataclass(frozen=True)
+class Groups:
+    """One metric's estimates in segments that are subgroups, or subgroups' outcomes."""
+
+    found: Estimates
+    interval: Interval
+    conf_level: float
+
+    @lazy
+    def _n_clusters(self) -> int | None:
+        """The clusters of the whole study, if any of them spans subgroups."""
+        study = self.found.source.study
+        root = study.root
+        if root.clusters is None or root.groups is None:
+            return None
+        clusters = root.clusters.take(study.roots)
+        places = np.unique(clusters * len(root.groups.levels) + root.groups.codes.take(study.roots))
+        return (
+            int(root.clusters.max()) + 1
+            if places.size > np.count_nonzero(np.bincount(clusters))
+            else None
+        )
+
+    @lazy
+    def obstacle(self) -> str | None:
+        """Why the subgroups cannot be tested against each other, if they cannot."""
+        if self._n_clusters and not self.found.metric.has_influence:
+            return "clusters span subgroups, and the metric has no influence values"
+        if (self._n_clusters or self.found.source.study.has_runs) and len(
+            self.found.values
+        ) > _MOST_LINKED:
+            return f"over {_MOST_LINKED:,} subgroups share clusters or runs"
+        return None
+
+    @lazy
+    def _pivot(self) -> Pivot:
+        found = self.found
+        if self.interval != "wald":
+            return found.pivot(self.conf_level, self.interval)
+        # As in pROC's unpaired test, each group has one degree of freedom less than its units.
+        df = np.minimum(found.df, np.maximum(found.sizes.n_units - 1, 1))
+        return Pivot(found.values, found.std_errors, np.broadcast_to(df, found.values.shape))
+
+    def _correlations(self) -> Iterator[Floats | None]:
+        """For each model, of the segments' estimates."""
+        found, study = self.found, self.found.source.study
+        if not self._n_clusters:
+            yield from (found.across_segments(m, None) for m in range(found.values.shape[1]))
+            return
+        from scipy.sparse import csr_array
+
+        assert study.root.clusters is not None
+        cells = (
+            np.arange(len(study.counts)).repeat(study.segments.lengths),
+            study.root.clusters.take(study.roots),
+        )
+        for model, influence in enumerate(found.source.influence):
+            deviations = csr_array((influence, cells), (len(study.counts), self._n_clusters))
+            yield found.across_segments(
+                model, correlation_of((deviations @ deviations.T).toarray())
+            )
+
+    @quietly
+    def differences(self, a: Indices, b: Indices) -> Pivot:
+        """Segments a less segments b: (pairs, models)."""
+        first, second = self._pivot.take(a, 0), self._pivot.take(b, 0)
+        correlations = np.full(first.values.shape, np.nan if self.obstacle else 0.0)
+        for model, own in enumerate(() if self.obstacle else self._correlations()):
+            correlations[:, model] = 0.0 if own is None else own[a, b]
+        x, y = self.found.std_errors[a], self.found.std_errors[b]
+        variances = np.maximum(x * x + y * y - 2 * correlations * x * y, 0)
+        values, std_errors = denoised(first.values - second.values, np.sqrt(variances))
+        df, span = first.df, self.found.metric.span
+        if self.interval == "wald":
+            df = np.fmin((x * x + y * y) ** 2 / (x**4 / df[a] + y**4 / df[b]), np.inf)
+        return Pivot(values, std_errors, df, (-span, span), mover(first, second, correlations))
+
+    @quietly
+    def equal(self, families: Indices) -> list[Verdict]:
+        """For each family of segments and each model, how far they lie from a common value."""
+        n_models = self.found.values.shape[1]
+        reason = self.obstacle if self.found.metric.compares_groups else "needs a common prevalence"
+        if reason:
+            return [no_verdict(reason)] * (len(families) * n_models)
+        numbers = np.array([self._pivot.values, self._pivot.below, self._pivot.above])
+        verdicts = {}
+        for model, correlation in enumerate(self._correlations()):
+            for place, family in enumerate(families):
+                columns = numbers[:, family, model]
+                used: Bools = np.isfinite(columns).all(axis=0) & (columns[1:].max(axis=0) > NOISE)
+                verdicts[place, model] = self._equal(
+                    family[used], columns[:, used], model, correlation
+                )
+        return [verdicts[key] for key in sorted(verdicts)]
+
+    def _equal(
+        self, segments: Indices, columns: Floats, model: int, correlation: Floats | None
+    ) -> Verdict:
+        if segments.size < 2:
+            return no_verdict("needs two subgroups with both classes")
+        if segments.size == 2:  # It is then the test of their difference.
+            gap = self._two(*segments.tolist())
+            df = np.broadcast_to(gap.df, gap.values.shape)[0, model]
+            return chi_square(gap.statistic()[0, model].item() ** 2, 1, None, df.item())
+        own = None if correlation is None else correlation[np.ix_(segments, segments)]
+        return chi_square(
+            _least_misfit(columns, own), segments.size - 1, self._n_clusters, math.inf
+        )
+
+    def _two(self, a: int, b: int) -> Pivot:
+        if (a, b) not in self._pairs:
+            self._pairs[a, b] = self.differences(np.array([a]), np.array([b]))
+        return self._pairs[a, b]
+
+    @lazy
+    def _pairs(self) -> dict[tuple[int, int], Pivot]:
+        return {}
+
+
+def _least_misfit(columns: Floats, correlation: Floats | None) -> float:
+    """By least squares, weighted anew until the common value stays on the same side of each."""
+    values, below, above = columns
+    if np.ptp(values) <= 2 * NOISE:
+        return 0.0
+    if correlation is not None:
+        precision = np.linalg.inv(correlation + 1e-9 * np.eye(values.size))
+    common, misfit = float(values.mean()), math.inf
+    for _ in range(30):
+        scales = 1 / np.maximum(np.where(values > common, below, above), NOISE)
+        gaps = (values - common) * scales
+        weighted = np.array([gaps, scales]) if correlation is None else [gaps, scales] @ precision
+        misfit = min(misfit, float(gaps @ weighted[0]))
+        shift = float(gaps @ weighted[1] / (scales @ weighted[1]))
+        if abs(shift) <= NOISE:
+            break
+        common = float(np.clip(common + shift, values.min() + NOISE, values.max() - NOISE))
+    return misfit

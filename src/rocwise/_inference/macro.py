@@ -1,0 +1,131 @@
+"""The macro average: the plain mean of several outcomes' estimates, which share their cases."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rocwise._arrays import Array, Floats, Limits, quietly
+from rocwise._inference import hypotheses, intervals
+from rocwise._inference.distributions import t_value
+from rocwise._inference.estimates import Estimates, Pairs
+from rocwise._inference.estimation import FromRows, influence_on_mean
+from rocwise._inference.hypotheses import Verdict
+from rocwise._inference.pivots import Pivot
+from rocwise._inference.resamples import Resampling
+from rocwise._lazy import lazy
+from rocwise._options import Interval
+from rocwise._study.study import Study
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Mean(Estimates):
+    """Of some parts. Its default limits are Student's, on the metric's logit or log scale."""
+
+    parts: Estimates
+
+    def mean(self, of_parts: Floats) -> Floats:
+        raise NotImplementedError
+
+    @property
+    def baseline(self) -> Floats:
+        return self.mean(np.broadcast_to(self.parts.baseline, self.parts.values.shape))
+
+    def _default_limits(self, conf_level: float) -> Limits:
+        half_widths = t_value(conf_level, self.class_df) * self.std_errors
+        limits = intervals.transformed(self.values, half_widths, self.metric.bounds)
+        if not self.without_spread.any():
+            return limits
+        lower, upper = map(self.mean, self.parts.limits("score", conf_level))
+        return intervals.either(self.without_spread, (lower, upper), limits)
+
+    @property
+    def interval(self) -> Array:
+        return np.where(
+            self.without_spread, "mean of limits", intervals.scale_of(self.metric.bounds)
+        ).astype(object)
+
+    @property
+    def interval_sentence(self) -> str:
+        others = self.parts.interval_sentence
+        return f"Student t intervals on the logit or log scale for means, and otherwise {others}"
+
+    def against_chance(self, resampling: Resampling) -> list[Verdict]:
+        return hypotheses.against_baseline(self)
+
+
+@quietly
+def macro_average(study: Study, parts: Estimates, stratified: bool) -> "Macro":
+    """`parts` are the estimates of `study.by_outcome`."""
+    assert study.outcomes is not None
+    outcomes, replicates = study.outcomes.levels, parts.replicates
+    shape = len(study.counts), len(outcomes), -1
+    if replicates is not None:  # An outcome that lost a class stays at its estimate.
+        kept = np.where(np.isnan(replicates), parts.values[..., None], replicates)
+        replicates = kept.reshape(*shape[:2], *kept.shape[1:]).mean(axis=1)
+    reasons = [
+        next(
+            (
+                f"{note} in outcome {name!r}"
+                for name, own in zip(outcomes, notes, strict=True)
+                for note in own
+                if note
+            ),
+            None,
+        )
+        for notes in parts.notes.reshape(shape).tolist()
+    ]
+    source = _FromOutcomes(study, parts.metric, stratified, parts)
+    values = parts.values.reshape(*shape[:2], parts.values.shape[1]).mean(axis=1)
+    return Macro(
+        parts.metric, study.sizes, values, reasons, source, replicates, parts.n_folds, parts=parts
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _FromOutcomes(FromRows):
+    parts: Estimates
+
+    @property
+    def influence(self) -> Floats:
+        return influence_on_mean(self.parts.source.influence, self.parts.source.study, self.study)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Macro(Mean):
+    def mean(self, of_parts: Floats) -> Floats:
+        return of_parts.reshape(len(self.values), -1, of_parts.shape[1]).mean(axis=1)
+
+    @property
+    def counts(self) -> Floats:
+        counts = self.parts.counts
+        return counts.reshape(2, len(self.values), -1, counts.shape[-1]).sum(axis=2)
+
+    @property
+    def df(self) -> Floats:
+        return self.sizes.df + (np.inf if self.source.study.only_linked else 0)
+
+    @lazy
+    @quietly
+    def class_df(self) -> Floats:
+        """Satterthwaite's, so that a rare outcome which carries the variance counts as rare."""
+        variances, count = self.parts.std_errors**2, len(self.parts.values) / len(self.values)
+        df = count * self.mean(variances) ** 2 / self.mean(variances**2 / self.parts.class_df)
+        return np.fmin(df, self.sizes.df)
+
+    def wald_differences(self, pairs: Pairs) -> Pivot:
+        return replace(super().wald_differences(pairs), df=self.df)
+
+    @property
+    def differences_sentence(self) -> str:
+        each = self.parts.differences_sentence
+        return f"a t test of the macro averages and, for each outcome, {each}"
+
+    def _default_differences(self, pairs: Pairs, conf_level: float) -> Pivot:
+        df = np.minimum(*(self.class_df[:, models] for models in pairs))
+        return replace(self.wald_differences(pairs), df=df)
+
+    def cautions(self, names: Sequence[str], interval: Interval) -> list[str]:
+        if reason := self.shortfalls[0]:
+            return [f"The macro average has no interval: {reason}. Leave that outcome out."]
+        return self.metric.cautions(self, names, "wald")

@@ -1,0 +1,55 @@
+"""The models in order, and those that the data cannot tell from the best."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rocwise._arrays import Indices
+from rocwise._inference.estimates import Estimates, Pairs
+from rocwise._inference.intervals import NOISE
+from rocwise._options import Interval
+from rocwise._results.analysis import Analysis
+from rocwise._results.frames import Block, Sheet, frame
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+def ranking_frame(analysis: Analysis, interval: Interval, conf_level: float) -> "pl.DataFrame":
+    blocks = [_ranked(found, analysis.names, interval, conf_level) for found in analysis.overall]
+    return frame([Sheet({}, (1, len(analysis.names)), blocks)], metrics_inside=False)
+
+
+def _ranked(found: Estimates, names: list[str], interval: Interval, conf_level: float) -> Block:
+    values, higher = found.values[0], found.metric.better == "higher"
+    ranks, tied = np.full(len(names), np.nan), np.full(len(names), None)
+    order = np.arange(len(names))
+    if found.metric.better and not np.isnan(values).all():
+        losses = -values if higher else values
+        order = losses.argsort(kind="stable")
+        ranks = np.where(np.isnan(values), np.nan, 1 + losses[order].searchsorted(losses - NOISE))
+        if not found.n_folds and found.usable[0, order[0]]:
+            tied[order] = [True, *_within_reach(found, order[1:], order[0], interval, conf_level)]
+    columns = {
+        "model": np.array(names, object),
+        "estimate": values,
+        "rank": ranks,
+        "tied_for_best": tied,
+    }
+    return {"metric": found.metric.name, **{name: own[order] for name, own in columns.items()}}
+
+
+def _within_reach(
+    found: Estimates, others: Indices, leader: int, interval: Interval, conf_level: float
+) -> list[bool | None]:
+    """Gupta's subset, by Bonferroni: any of the others could have led the truly best by luck.
+
+    With two models, this is the paired test.
+    """
+    gaps = found.differences(Pairs(others, np.full_like(others, leader)), interval, conf_level)
+    p_values = gaps.p_values("less" if found.metric.better == "higher" else "greater")[0]
+    level = (1 - conf_level) / max(others.size, 2)
+    return [
+        None if np.isnan(error) else p >= level
+        for p, error in zip(p_values.tolist(), gaps.std_errors[0], strict=True)
+    ]
