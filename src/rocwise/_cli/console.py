@@ -2,7 +2,8 @@
 
 import io
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
     from rocwise._results.base import Result
 
 Verdict = dict[str, Any]
+
+#: Takes the result in place of the terminal, as the page of `rocwise app` does.
+receiver: ContextVar[Callable[["Result"], None] | None] = ContextVar("receiver", default=None)
 
 _TERMS = {"labels": "--label", "leave_dask": "leave out --scheduler"}
 
@@ -64,6 +68,9 @@ def deliver(
     notes = cohort.origin if cohort else ()
     changes: dict[str, Any] = {"_cohort": replace(cohort, origin=origin + notes)} if cohort else {}
     saved = replace(result, **changes)
+    if receive := receiver.get():
+        receive(saved)
+        return
     for path in output.output:
         saved.save(path)
         tell([f"Wrote {str(path)!r}."])
