@@ -20,6 +20,7 @@ LAYERS = [
     "_dask _results",
     "_api _proc",
     "_cli",
+    "_app",
 ]
 HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names.split()}
 SOURCES = {

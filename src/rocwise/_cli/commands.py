@@ -204,7 +204,7 @@ def gate(
         As in compare. The candidate must pass on each. By default the ROC AUC or, if their option
         is given, the partial area or the measures that a cut-off leaves free.
     """
-    from rocwise._cli.gate import decide, default_metrics
+    from rocwise._cli.gate import decide, default_metrics, default_reference
     from rocwise._cli.inputs import Input
 
     console.check_outputs(output, files)
@@ -219,7 +219,8 @@ def gate(
     with source.placed(scores, areas, only_named=True) as data:
         if source.is_wide and len(set(data["scores"])) < 2:
             raise InputError("--candidate and --reference are one column. Name two models.")
-        others = (name for name in source.scoring_files if name != candidate)
+        if reference is None:
+            reference = default_reference(source.scoring_files, candidate)
         result = _compared(
             areas,
             uncertainty,
@@ -227,7 +228,7 @@ def gate(
             **source.cutoff_arguments(cutoff, data),
             missing=missing,
             metrics=metrics or default_metrics(areas, cutoff),
-            reference=next(others, "") if reference is None else reference,
+            reference=reference,
             margin=margin,
         )
     return decide(source.accounted(result), candidate, output, source.origin)
@@ -269,6 +270,10 @@ def table(
         tp=tp, fp=fp, fn=fn, tn=tn, method=method, conf_level=conf_level, prevalence=prevalence
     )
     console.deliver(result, output)
+
+
+# By name, as the page is built on these commands.
+app.command("rocwise._app:start", name="app", help="Work on a page in your browser.", sort_key=5)
 
 
 @app.command(sort_key=0)

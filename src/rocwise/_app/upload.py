@@ -1,0 +1,104 @@
+"""The user's file, which is on disk only while it is being read, and what the page shows of it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import fastexcel
+import polars as pl
+
+from rocwise._app.choices import Choices
+from rocwise._cli.options import File
+from rocwise._cli.source import Source
+from rocwise._files import Table
+from rocwise._files.cells import as_text, whole_numbers
+from rocwise._messages import InputError
+from rocwise._study.labels import loosely, plain_positive
+
+MOST_MEGABYTES = 50
+MOST_BYTES = MOST_MEGABYTES * 10**6
+
+_PREVIEW_ROWS, _SAMPLED_ROWS, _EXAMPLES = 5, 200, 3
+_MOST_CLASSES = 12
+_LONGEST_NAME = 60
+
+
+@dataclass(frozen=True)
+class Upload:
+    given_name: str
+    data: bytes
+
+    @property
+    def name(self) -> str:
+        """One that every system allows, and that names no other folder."""
+        name = re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", self.given_name)[-_LONGEST_NAME:]
+        return name.strip(". ") or "data"
+
+    @contextmanager
+    def on_disk(self) -> Iterator[str]:
+        with TemporaryDirectory(prefix="rocwise-") as folder:
+            path = Path(folder, self.name)
+            path.write_bytes(self.data)
+            try:
+                yield str(path)
+            except InputError as error:
+                raise InputError(str(error).replace(repr(str(path)), repr(self.name))) from None
+
+    def sheets(self) -> list[str]:
+        try:
+            return fastexcel.read_excel(self.data).sheet_names
+        except fastexcel.FastExcelError:
+            return []
+
+
+def read(path: str, choices: Choices) -> Table:
+    """As the command does, for which the outcome's name marks the header and the totals."""
+    file = File(
+        sheet=choices.one("sheet"),
+        encoding=choices.one("encoding"),
+        missing_codes=choices.options.get("missing_codes"),
+        keep_na="keep_na" in choices.options,
+    )
+    return Source(path, file, {"labels": [choices.one("label") or ""]}, several=True).table
+
+
+def preview(table: Table) -> dict[str, Any]:
+    cells = [_shown(table.load(at).head(_SAMPLED_ROWS)) for at in range(len(table.columns))]
+    return {
+        "n_rows": table.load(0).len(),
+        "columns": table.columns,
+        "rows": list(zip(*(column[:_PREVIEW_ROWS] for column in cells), strict=True)),
+        "examples": [[*dict.fromkeys(filter(None, column))][:_EXAMPLES] for column in cells],
+    }
+
+
+def _shown(cells: pl.Series) -> list[str]:
+    if cells.dtype.is_nested() or cells.dtype == pl.Binary:
+        return ["…"] * cells.len()
+    return as_text(whole_numbers(cells)).fill_null("").to_list()
+
+
+def classes(table: Table, label: str) -> dict[str, Any]:
+    """The outcome's values with their counts, and the one that the library takes as positive."""
+    spellings = table.categories(label, "label").drop_nulls().alias("value").value_counts()
+    values: dict[Any, Any] = {}
+    counts: Counter[Any] = Counter()
+    for value, count in spellings.sort("count", "value", descending=True).rows():
+        counts[values.setdefault(loosely(value), value)] += count
+    found = sorted(counts)
+    if not 2 <= len(found) <= _MOST_CLASSES:
+        raise InputError(
+            f"--label is {label!r}, which has {len(found):,} different "
+            f"{'value' if len(found) == 1 else 'values'}. Choose the column that says who has the "
+            "disease and who has not."
+        )
+    plain = plain_positive(*found) if len(found) == 2 else None
+    return {
+        "classes": [(str(value), counts[value]) for value in found],
+        "positive": "" if plain is None else str(plain),
+    }
