@@ -84,15 +84,14 @@ def test_a_steep_calibration_curve_keeps_its_four_knots():
 
 
 def test_a_calibration_band_counts_clusters_not_rows():
+    rows = np.arange(141)  # The knots then fall on rows, and do not move when those repeat.
     once, thrice = (
-        rw.compare(
-            Y.repeat(n), RISKS["m1"].repeat(n), cluster=np.arange(150).repeat(n), metrics="brier"
-        )
+        rw.compare(Y[own], RISKS["m1"][own], cluster=own, metrics="brier")
         .curves("calibration")
         .drop("model")
-        for n in (1, 3)
+        for own in (rows, rows.repeat(3))
     )
-    np.testing.assert_allclose(once.to_numpy(), thrice.to_numpy(), atol=0.01)
+    np.testing.assert_allclose(once.to_numpy(), thrice.to_numpy(), atol=1e-8)
     assert once.select(pl.col("observed").is_between("lower", "upper", "none").all()).item()
 
 

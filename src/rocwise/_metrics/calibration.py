@@ -2,21 +2,24 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from rocwise._arrays import Floats, quietly
+from rocwise._arrays import Floats, Limits, quietly
 from rocwise._inference.distributions import t_value
-from rocwise._inference.estimates import Estimates
+from rocwise._inference.estimates import Estimates, Pairs
+from rocwise._inference.intervals import wald
 from rocwise._inference.metric import Metric
-from rocwise._inference.moments import adjust, centre, covariances_of
+from rocwise._inference.moments import adjust, centre
+from rocwise._inference.pivots import Pivot
 from rocwise._inference.resamples import Resamples
 from rocwise._messages import InputError, listing
 from rocwise._metrics import logistic
 from rocwise._options import Interval
+from rocwise._study.sizes import Sizes
 from rocwise._study.study import Study
 
 #: Harrell's quantiles for the knots of a restricted cubic spline, and none for a straight line.
@@ -39,6 +42,15 @@ def _logits(study: Study, model: int) -> tuple[Floats, Floats]:
     return np.log(risks) - np.log1p(-risks), study.weighted(1.0 - certain)
 
 
+def _sandwich_df(squares: Floats, fourths: Floats, n_units: Floats) -> Floats:
+    """Satterthwaite's, from sums of powers of the units' deviations (Pan and Wall 2002).
+
+    They are few where a few surprising rows make most of the variance.
+    """
+    spread = (fourths - squares**2 / n_units) * n_units / (n_units - 1)
+    return np.fmin(2 * squares**2 / np.maximum(spread, 0), np.maximum(n_units - 1, 1))
+
+
 @dataclass(frozen=True)
 class Calibration(Metric):
     """The last coefficient of a regression, with the sandwich variance."""
@@ -51,7 +63,7 @@ class Calibration(Metric):
 
     @abstractmethod
     def regression(self, logits: Floats, study: Study) -> tuple[Floats, Floats | float, Floats]:
-        """The predictors, the offset, and what turns the last coefficient into each segment's value."""
+        """The predictors, the offset, and each segment's scale and shift of the coefficient."""
 
     def factors(self, study: Study, counts: Floats | float = 1.0) -> Floats:
         """What restating for the prevalence does to each row's weight."""
@@ -92,6 +104,33 @@ class Calibration(Metric):
         if self.prevalence:  # A row's weight is then at the cost of the others of its class.
             means = study.classes.sums(study.weighted(out)) / study.sizes.classes.weight.ravel()
             study.classes.update(out, np.subtract, means)
+
+    def details(self, study: Study) -> Floats:
+        """The degrees of freedom of each variance."""
+        influence = np.empty((len(study.scores), len(study)))
+        study.for_each_model(quietly(lambda model: self.influence(study, model, influence[model])))
+        squares = study.by_unit(study.weighted(np.nan_to_num(influence))) ** 2
+        sums = study.units.sums(squares).T, study.units.sums(squares**2).T
+        return _sandwich_df(*sums, study.sizes.n_units)[None]
+
+    def _df(self, estimates: Estimates) -> Floats:
+        return np.minimum(estimates.details[0] * max(estimates.n_folds, 1), estimates.class_df)
+
+    def limits(self, estimates: Estimates, conf_level: float) -> Limits:
+        half_widths = t_value(conf_level, self._df(estimates)) * estimates.std_errors
+        return wald(estimates.values, half_widths, self.bounds)
+
+    def interval_sentence(self, sizes: Sizes) -> str:
+        return (
+            "Student t intervals with sandwich standard errors, on Satterthwaite's degrees of "
+            "freedom (Pan and Wall 2002)"
+        )
+
+    def differences(self, estimates: Estimates, pairs: Pairs, conf_level: float) -> Pivot:
+        df = self._df(estimates)
+        return replace(
+            estimates.wald_differences(pairs), df=np.minimum(df[:, pairs.a], df[:, pairs.b])
+        )
 
     def replicates(self, family: Sequence[Self], study: Study, resamples: Resamples) -> Floats:
         return resamples.reweighted(study, partial(self._refitted, study))[None]
@@ -177,7 +216,7 @@ def calibration_curve(
     if stratified:
         centre(influence, study, study.sizes, study.classes.sums(influence))
     adjust(influence, study, study.sizes, stratified)
-    (cov,) = covariances_of(study.by_unit(influence), study.units).matrix
+    deviations = study.by_unit(influence)
 
     # Evenly spaced risks, and evenly spaced logits for the detail near 0 and 1.
     low, high = used.min(), used.max()
@@ -188,9 +227,18 @@ def calibration_curve(
     at = np.vstack(
         [np.ones(risks.size), (_spline(np.log(risks / (1 - risks)), knots) - means) / spreads]
     )
-    fitted, std_errors = fit.coefficients[0] @ at, np.sqrt(((cov @ at) * at).sum(axis=0))
-    reach = t_value(conf_level, study.sizes.df).item() * std_errors
+    fitted, (variances, fourths) = fit.coefficients[0] @ at, _sums_of_powers(deviations, at)
+    df = _sandwich_df(variances, fourths, study.sizes.n_units.ravel())
+    reach = t_value(conf_level, df) * np.sqrt(variances)
     return CalibrationCurve(risks, *expit([fitted, fitted - reach, fitted + reach]))
+
+
+def _sums_of_powers(deviations: Floats, at: Floats) -> tuple[Floats, Floats]:
+    """Of the second and fourth powers of `at.T @ deviations`, which is too large to form."""
+    first, second = np.triu_indices(len(at))
+    products = deviations[first] * deviations[second]
+    factors = at[first] * at[second] * np.where(first == second, 1, 2)[:, None]
+    return products.sum(axis=1) @ factors, ((products @ products.T @ factors) * factors).sum(axis=0)
 
 
 def _spline(x: Floats, knots: Floats) -> Floats:

@@ -8,16 +8,18 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 
 from rocwise._arrays import Array, Bools, Floats, Limits, quietly
-from rocwise._inference.distributions import t_value, z_value
+from rocwise._inference.distributions import percentile_limits, t_value, z_value
 from rocwise._inference.estimates import Estimates, Pairs
 from rocwise._inference.intervals import either, wilson
 from rocwise._inference.pivots import PairedProportions, Pivot, mover, pivot_from_limits
 from rocwise._inference.proportions import proportion_limits, ratio_limits
 from rocwise._inference.resamples import Resamples
 from rocwise._messages import InputError, arg
-from rocwise._metrics.cutoff_rules import Best, Chosen, Cutoff, Rule
+from rocwise._metrics.cutoff_rules import Best, Chosen, Cutoff, Required, Rule
 from rocwise._metrics.means import FunctionOfMeans, Sums
 from rocwise._options import ProportionMethod
+from rocwise._ranking.points import with_every_score
+from rocwise._ranking.ranking import Ranking
 from rocwise._study.sizes import BOTH_CLASSES, Sizes
 from rocwise._study.study import Study
 
@@ -60,6 +62,26 @@ def rates_of(sums: Sums) -> Floats:
 def sums_of(*rates: Any) -> Sums:
     fpr, tpr, prevalence = rates
     return Sums(fpr * (1 - prevalence), tpr * prevalence, 1 - prevalence, prevalence)
+
+
+class _Loosest(Required):
+    """The last cut-off that meets the requirement, even if its last rows gain nothing."""
+
+    def candidates(self, study: Study, model: int) -> Ranking:
+        score = study.scores[model]
+        return with_every_score(study.rankings[model], score.values, score.lower_is_positive)
+
+
+def _modified_wilson(rates: Floats, counts: Floats, conf_level: float) -> Floats:
+    """Beside 1 to 3 rows Wilson's limit is too near, and Poisson's serves (Brown et al. 2001)."""
+    ends = np.array(wilson(rates, z_value(conf_level) ** 2 / counts))
+    rows = np.array([rates, 1 - rates]) * counts
+    if (few := (rows > 0) & (rows < 3.5)).any():
+        from scipy.special import gammaincinv
+
+        least = np.where(few, gammaincinv(rows, 1 - conf_level) / counts, np.nan)
+        return np.array([np.fmin(ends[0], least[0]), np.fmax(ends[1], 1 - least[1])])
+    return ends
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,6 +132,22 @@ class Measure(FunctionOfMeans):
             return np.where(study.sizes.holds(1, BOTH_CLASSES), values, np.nan)
         return values
 
+    def details(self, study: Study) -> Floats:
+        """The table that the limits surround.
+
+        A population meets a required rate exactly, unless its scores are tied there. A sample
+        overshoots it, which flatters the measure, so that rate is moved back.
+        """
+        sums, rule = self.sums(study), self.rule
+        if not (self.rechosen and isinstance(rule, Required)):
+            return sums
+        loosest = replace(self, rule=_Loosest(rule.measure, rule.level)) if rule.of_fp else self
+        place, moved = int(not rule.of_fp), sums.copy()
+        reached, total = loosest.sums(study)[place], sums[2 + place]
+        row = total / study.sizes.classes.effective[:, [place]]
+        moved[place] = np.clip(rule.share_called() * total, reached - row, reached + row)
+        return moved
+
     def replicates(self, family: Sequence[Self], study: Study, resamples: Resamples) -> Floats:
         if not (self.rechosen and isinstance(self.rule, Chosen)):
             return super().replicates(family, study, resamples)
@@ -135,6 +173,10 @@ class Measure(FunctionOfMeans):
     def limits(self, estimates: Estimates, conf_level: float) -> Limits:
         sums = Sums(*estimates.details)
         lower, upper = self.limits_at(sums, estimates, conf_level)
+        if self.rechosen:  # The cut-off moves in jumps, which only the percentiles follow.
+            assert estimates.replicates is not None
+            least, most = percentile_limits(estimates.replicates, conf_level)
+            return np.fmin(lower, least), np.fmax(upper, most)
         if not estimates.n_folds:
             return lower, upper
         shift = estimates.values - self.of(sums)  # from the pooled table to the folds' mean
@@ -165,13 +207,16 @@ class Measure(FunctionOfMeans):
         )
         binomial = (slopes**2 * rates * (1 - rates) / counts).sum(axis=0)
         factor = binomial / _widened_variances(estimates, estimates.class_df, conf_level)
-        return counts * np.where((factor > 0) & (factor < np.inf), factor, 1.0)
+        counts = counts * np.where((factor > 0) & (factor < np.inf), factor, 1.0)
+        negatives, positives = sizes.classes.rows.T[..., None]
+        # As for a proportion, no rate is surer than its rows make it, unless the rule holds it.
+        most = np.array([negatives, positives, positives + negatives], float)
+        if self.rechosen:
+            most[int(not self.rule.of_fp) if isinstance(self.rule, Required) else slice(2)] = np.inf
+        return np.minimum(counts, most)
 
     def limits_of_rates(self, rates: Floats, counts: Floats, conf_level: float) -> Limits:
-        value, ends = (
-            self.of(sums_of(*rates)),
-            np.array(wilson(rates, z_value(conf_level) ** 2 / counts)),
-        )
+        value, ends = self.of(sums_of(*rates)), _modified_wilson(rates, counts, conf_level)
         changes = np.array(
             [self.of(sums_of(*rates[:i], ends[:, i], *rates[i + 1 :])) - value for i in range(3)]
         )
@@ -185,8 +230,19 @@ class Measure(FunctionOfMeans):
         )
         spreads = estimates.std_errors[:, a] * estimates.std_errors[:, b]
         correlations = np.where(spreads > 0, estimates.covariances.matrix[:, a, b] / spreads, 0.0)
-        spreads_of_gap = mover(own.take(a, 1), own.take(b, 1), correlations)
-        return replace(found, df=own.df, spreads=spreads_of_gap, method="MOVER")
+        least = self._spread_if_concordant(estimates, conf_level)
+        down, up = np.maximum(
+            mover(own.take(a, 1), own.take(b, 1), correlations),
+            np.minimum(least[:, a], least[:, b]),
+        )
+        return replace(found, df=own.df, spreads=(down, up), method="MOVER")
+
+    def _spread_if_concordant(self, estimates: Estimates, conf_level: float) -> Floats:
+        """Models that agree on every row may yet differ, by as much as Tango's limits allow."""
+        z, sums = z_value(conf_level), estimates.details
+        of_rates = np.abs(self.gradient(sums)[:2]) * sums[2:]
+        spreads = of_rates * z / (estimates.sizes.classes.rows.T[..., None] + z * z)
+        return np.nan_to_num(spreads, posinf=0.0).max(axis=0)
 
     def limits_to_combine(self, estimates: Estimates, conf_level: float) -> Limits:
         return estimates.limits("score", conf_level)
@@ -195,10 +251,27 @@ class Measure(FunctionOfMeans):
         return "the MOVER method, which combines each one's own limits (Zou and Donner 2008)"
 
     def interval(self, estimates: Estimates) -> str | Array:
-        return "Newcombe"
+        name = self.table_interval(estimates)
+        return np.char.add(name, " and percentile") if self.rechosen else name
 
     def interval_sentence(self, sizes: Sizes) -> str:
-        return f"Newcombe's (1998) combinations of Wilson intervals{_at_effective_size(sizes)}"
+        sentence = self.table_sentence(sizes)
+        if not self.rechosen:
+            return sentence
+        return f"{sentence}, widened to hold the bootstrap percentile intervals"
+
+    def table_interval(self, estimates: Estimates) -> str | Array:
+        """The name of `limits_at`."""
+        return "Newcombe"
+
+    def table_sentence(self, sizes: Sizes) -> str:
+        return (
+            "Newcombe's (1998) combinations of modified Wilson intervals (Brown, Cai and DasGupta "
+            f"2001){self._at_effective_size(sizes)}"
+        )
+
+    def _at_effective_size(self, sizes: Sizes) -> str:
+        return "" if sizes.plain and not self.rechosen else " at the effective sample size"
 
     def facts(self) -> list[str]:
         if not isinstance(self.rule, Cutoff):
@@ -210,10 +283,6 @@ class Measure(FunctionOfMeans):
 def _widened_variances(estimates: Estimates, df: Floats, conf_level: float) -> Floats:
     """With these, normal limits reach as far as Student's."""
     return (estimates.std_errors * t_value(conf_level, df) / z_value(conf_level)) ** 2
-
-
-def _at_effective_size(sizes: Sizes) -> str:
-    return "" if sizes.plain else " at the effective sample size"
 
 
 class Proportion(Measure):
@@ -271,6 +340,8 @@ class Proportion(Measure):
         return proportion_limits(hits * factor, total * factor, method, conf_level)
 
     def limits_to_combine(self, estimates: Estimates, conf_level: float) -> Limits:
+        if self.rechosen:
+            return super().limits_to_combine(estimates, conf_level)
         return estimates.bounded(
             self.limits_at(Sums(*estimates.details), estimates, conf_level, "wilson")
         )
@@ -308,20 +379,20 @@ class Proportion(Measure):
             return super().differences_sentence()
         return "McNemar's test, with Tango's (1998) score interval"
 
-    def interval(self, estimates: Estimates) -> str | Array:
+    def table_interval(self, estimates: Estimates) -> str | Array:
         if self._restated:
-            return super().interval(estimates)
+            return super().table_interval(estimates)
         if self.rechosen:
             return "Wilson"
         return "exact" if self._binomial(estimates) else "Korn-Graubard"
 
-    def interval_sentence(self, sizes: Sizes) -> str:
+    def table_sentence(self, sizes: Sizes) -> str:
         if self._restated:
-            return super().interval_sentence(sizes)
+            return super().table_sentence(sizes)
         if self.rechosen:
             return "Wilson intervals at the sample size that the standard error implies"
         source = "" if sizes.plain else " (Korn and Graubard 1998)"
-        return f"Clopper-Pearson intervals{_at_effective_size(sizes)}{source}"
+        return f"Clopper-Pearson intervals{self._at_effective_size(sizes)}{source}"
 
 
 def _df(estimates: Estimates) -> Floats:
@@ -374,12 +445,13 @@ class LikelihoodRatio(Measure):
         return np.fmax(limits[0], 0), np.fmin(limits[1], np.inf)
 
     @quietly
-    def interval(self, estimates: Estimates) -> Array:
+    def table_interval(self, estimates: Estimates) -> Array:
         rates, counts = rates_of(Sums(*estimates.details)), self._effective_counts(estimates, 0.95)
         return np.where(self._lacks_spread(self._effective_table(rates, counts)), "exact", "log")
 
-    def interval_sentence(self, sizes: Sizes) -> str:
-        return "intervals on the log scale (Simel, Samsa and Matchar 1991)"
+    def table_sentence(self, sizes: Sizes) -> str:
+        size = self._at_effective_size(sizes)
+        return f"intervals on the log scale (Simel, Samsa and Matchar 1991){size}"
 
     def baseline(self, sizes: Sizes) -> float:
         return 1.0
@@ -401,12 +473,13 @@ class PredictiveValue(Proportion):
         ends = self.of_odds(ratios * self.prevalence / (1 - self.prevalence))
         return ends.min(axis=0), ends.max(axis=0)
 
-    def interval(self, estimates: Estimates) -> str | Array:
+    def table_interval(self, estimates: Estimates) -> str | Array:
         if not self._restated:
-            return super().interval(estimates)
-        return np.where(self.ratio(rule=self.rule).interval(estimates) == "log", "logit", "exact")
+            return super().table_interval(estimates)
+        of_ratio = self.ratio(rule=self.rule).table_interval(estimates)
+        return np.where(of_ratio == "log", "logit", "exact")
 
-    def interval_sentence(self, sizes: Sizes) -> str:
+    def table_sentence(self, sizes: Sizes) -> str:
         if self._restated:
             return "intervals on the logit scale (Mercaldo, Lau and Zhou 2007)"
-        return super().interval_sentence(sizes)
+        return super().table_sentence(sizes)

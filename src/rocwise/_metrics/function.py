@@ -9,13 +9,14 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from rocwise._arrays import Floats, Limits
-from rocwise._inference.distributions import below, quantiles, t_value
+from rocwise._inference.distributions import below, t_value
 from rocwise._inference.estimates import Estimates
-from rocwise._inference.metric import Metric
+from rocwise._inference.intervals import bca
 from rocwise._inference.moments import small_sample_factor
 from rocwise._inference.resamples import Resamples
 from rocwise._lazy import lazy
 from rocwise._messages import InputError, InputTypeError, arg, listing
+from rocwise._metrics.skewed import Skewed
 from rocwise._options import Interval, check_choice
 from rocwise._study.sizes import Sizes
 from rocwise._study.study import Study
@@ -58,7 +59,7 @@ def metric(
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Function(Metric):
+class Function(Skewed):
     """It is given rows, repeated as they were drawn, so it cannot miss a resample's weights."""
 
     function: Callable[..., Any]
@@ -136,11 +137,19 @@ class Function(Metric):
         return alone.reweighted(study, partial(self._of_counts, study))[None]
 
     def limits(self, estimates: Estimates, conf_level: float) -> Limits:
-        """Percentiles, moved outward as far as Student's t is beyond the normal."""
-        assert estimates.replicates is not None
-        factor = small_sample_factor(estimates.sizes.fewer)
-        tails = below(-factor * t_value(conf_level, estimates.class_df)).ravel()
-        lower, upper = quantiles(estimates.replicates, tails, 1 - tails)
+        """BCa limits, moved outward as far as Student's t is beyond the normal.
+
+        The acceleration comes from the replicates' skewness, which costs no further calls.
+        """
+        replicates, fewer = estimates.replicates, estimates.sizes.fewer
+        assert replicates is not None
+        kept = np.isfinite(replicates)
+        deviations = np.where(kept, replicates - estimates.replicate_means, 0.0)
+        second, third = ((deviations**power).sum(axis=-1) / kept.sum(axis=-1) for power in (2, 3))
+        skewness = np.nan_to_num(third / second**1.5)
+        reach = small_sample_factor(fewer) * t_value(conf_level, estimates.class_df[:, :1])
+        levels = np.fmin(1 - 2 * below(-reach), 1 - 1e-12).ravel()
+        lower, upper = np.stack(list(map(bca, estimates.values, replicates, skewness, levels)), 1)
         return lower, upper
 
     def cautions(self, estimates: Estimates, names: Sequence[str], interval: Interval) -> list[str]:
@@ -149,7 +158,7 @@ class Function(Metric):
         return [text] if failed else []
 
     def interval(self, estimates: Estimates) -> str:
-        return "expanded percentile"
+        return "expanded BCa"
 
     def interval_sentence(self, sizes: Sizes) -> str:
-        return "expanded bootstrap percentile intervals (Hesterberg 2015)"
+        return "BCa bootstrap intervals (Efron 1987), expanded for small samples (Hesterberg 2015)"

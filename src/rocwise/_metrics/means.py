@@ -58,7 +58,10 @@ class FunctionOfMeans(Metric):
         return self.formula(sums)
 
     def details(self, study: Study) -> Floats:
-        """The `Sums`."""
+        return self.sums(study)
+
+    def sums(self, study: Study) -> Floats:
+        """The `Sums`, along the first axis."""
 
         def add_up() -> Floats:
             sums = np.empty((4, len(study.counts), len(study.scores)))
@@ -72,7 +75,7 @@ class FunctionOfMeans(Metric):
         return study.remember((Sums, self.feature_key), add_up)
 
     def values(self, study: Study) -> Floats:
-        return self.of(Sums(*self.details(study)))
+        return self.of(Sums(*self.sums(study)))
 
     def gradient(self, sums: Floats) -> Floats:
         """The derivative by each of the `Sums`, which are along the first axis."""
@@ -80,7 +83,7 @@ class FunctionOfMeans(Metric):
         return self.of(Sums(*(sums[:, None] + nudges))).imag / _STEP
 
     def influence(self, study: Study, model: int, out: Floats) -> None:
-        self.write_derivatives(self.gradient(self.details(study)[..., model]), study, model, out)
+        self.write_derivatives(self.gradient(self.sums(study)[..., model]), study, model, out)
 
     def write_derivatives(self, gradient: Floats, study: Study, model: int, out: Floats) -> None:
         out[:] = self.feature(study, model)
