@@ -94,6 +94,9 @@ class Table:
         cells = self.load(position).alias("") if role == "id" else self.cells(name)
         if cells.dtype.is_nested() or cells.dtype == pl.Binary:
             _refuse_type(cells, name)
+        zone = getattr(cells.dtype, "time_zone", None) or ""
+        if role == "group" and cells.dtype == pl.Datetime and ":" not in zone:
+            return cells.alias(name)  # The library names times, and keeps them in order.
         cells = _cells.whole_numbers(cells)
         if labels := self.value_labels.get(position):
             words = {code: labels.get(code, str(code)) for code in cells.drop_nulls().unique()}
