@@ -184,7 +184,9 @@ def compare(
     if on_dask:
         from rocwise._dask import scan_frame
 
-        _refuse_on_dask(**shape, against_chance=against_chance, cutoffs=cutoffs)
+        _refuse_on_dask(
+            derive_in=derive_in, **shape, against_chance=against_chance, cutoffs=cutoffs
+        )
         check_choice("missing", missing, SharedRows)
         frame = scan_frame(data, labels, scores, reading, len(wanted.kinds), client, **design)
         study, warnings = frame.miniature, missing_warnings(frame.cohort.dropped)
@@ -208,10 +210,11 @@ def compare(
     if not rules or on_dask or fold is not None:
         check_prevalence_applies(chosen, prevalence)
         if rules and (cutoffs or not any(metric.uses_cutoff for metric in chosen)):
+            why = "" if on_dask else ", as it would pool the scores of different fits"
             raise InputError(
                 f"With {'a Dask data frame' if on_dask else arg.fold} there is no table of "
-                f"cut-offs. Give a {arg.threshold}, and name the measures in {arg.metrics}, such "
-                "as 'sensitivity'."
+                f"cut-offs{why}. Give a {arg.threshold}, and name the measures in {arg.metrics}, "
+                "such as 'sensitivity'."
             )
         rules = {}
     if on_dask:

@@ -19,7 +19,6 @@ from rocwise._results.analysis import (
     Analysis,
     Breakdown,
     Keys,
-    below_chance,
     check_fit,
     lost_resamples,
 )
@@ -125,7 +124,7 @@ def cutoffs(
     )
     derived = None if derive_in is None else derive(rules, study, derive_in)
     found = find_cutoffs(study, cohort, rules, derived, prevalence, conf_level, resampling)
-    reversed_scores = below_chance(found._analysis.roc_areas())
+    reversed_scores = found._analysis.reversed_scores()
     return replace(found, warnings=warn([*warnings, *reversed_scores, *found.warnings]))
 
 

@@ -14,7 +14,7 @@ from rocwise._report.document import level_text, number, span
 from rocwise._results import wording
 from rocwise._results.base import Row
 from rocwise._results.comparison import Comparison
-from rocwise._study.labels import find_label
+from rocwise._study.labels import find_label, loosely
 
 #: The measures that each way to set a cut-off leaves free.
 _FREE = {
@@ -34,6 +34,13 @@ _SLICES_NAMED = 10
 def default_metrics(areas: Areas, cutoff: Cutoff) -> Sequence[str]:
     given = (names for option, names in _FREE.items() if getattr(cutoff, option) is not None)
     return next(given, ["partial_auc"] if areas.partial_auc else ByDefault(["roc_auc"]))
+
+
+def default_reference(files: Sequence[str], candidate: str | None) -> str:
+    """The first of two files that each hold a model, unless that is the candidate."""
+    if len(files) != 2:
+        raise InputError("Name the two models, with --reference and --candidate.")
+    return files[1] if loosely(files[0]) == loosely(candidate) else files[0]
 
 
 def decide(

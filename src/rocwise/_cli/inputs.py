@@ -1,6 +1,7 @@
 """From files and the names that the user typed to the library's arguments."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
@@ -15,9 +16,12 @@ from rocwise._messages import InputError, listing
 from rocwise._options import FROM_REPLICATES
 from rocwise._results.base import CohortResult
 from rocwise._study.cohort import Dropped
+from rocwise._study.frames import check_column
 from rocwise._study.labels import loosely
 
 R = TypeVar("R", bound=CohortResult)
+
+_ROLES = "labels", "weights", "cluster", "counts", "by", "fold", "id", "model", "run", "outcome"
 
 
 class Input:
@@ -32,27 +36,12 @@ class Input:
         classes: Classes,
         fold: list[str] | None = None,
     ) -> None:
-        self._classes, self._levels, self._runs = (
-            classes,
-            columns.score_levels,
-            _parse_runs(models.runs or []),
-        )
+        self._classes, self._levels = classes, columns.score_levels
+        self._runs = _parse_runs(models.runs or [])
         named = asdict(columns) | asdict(models) | {"labels": columns.label, "fold": fold}
-        roles = (
-            "labels",
-            "weights",
-            "cluster",
-            "counts",
-            "by",
-            "fold",
-            "id",
-            "model",
-            "run",
-            "outcome",
-        )
         self._roles = {
             role: [own] if isinstance(own, str) else own
-            for role in roles
+            for role in _ROLES
             if (own := named[role]) is not None
         }
         if (several := len(paths) > 1) and not models.id:
@@ -69,6 +58,16 @@ class Input:
             for name, path in zip(names, paths, strict=True)
         }
         self._first = self._sources[names[0]]
+        for role, typed in self._roles.items():
+            self._check_columns(role, typed)
+
+    def _check_columns(self, role: str, typed: Sequence[str]) -> None:
+        """Of several files, at least one must have each."""
+        sources = self._sources.values()
+        for name in typed:
+            if not any(source.find([name]) for source in sources):
+                columns = (column for source in sources for column in source.table.columns)
+                check_column(role, name, list(dict.fromkeys(columns)))
 
     @property
     def is_wide(self) -> bool:
@@ -77,7 +76,10 @@ class Input:
 
     @property
     def scoring_files(self) -> list[str]:
-        return [name for name, source in self._sources.items() if source.scores]
+        """Those that name their models, if each holds just one."""
+        counts = {name: len(own.scores) for name, own in self._sources.items() if own.scores}
+        plain = "model" not in self._roles and not self._runs and set(counts.values()) == {1}
+        return list(counts) if plain else []
 
     @property
     def origin(self) -> tuple[str, ...]:
@@ -110,17 +112,18 @@ class Input:
 
     def in_memory(self, scores: list[str] | None, only_named: bool = False) -> dict[str, Any]:
         """The library's arguments. Unless `only_named`, every model of --runs is taken."""
-        models = (
-            scores
-            if only_named
-            else [*(scores or ()), *(name for name in self._runs if name not in (scores or ()))]
-        )
-        typed = [column for name in models or () for column in self._runs.get(name, [name])]
-        graded = [source.read_scores(typed, self._levels) for source in self._sources.values()]
+        models = list(scores or ())
+        if not only_named:
+            models += [name for name in self._runs if name not in models]
+        typed = [column for name in models for column in self._runs.get(name, [name])]
+        if len(self._sources) > 1:
+            self._check_columns("scores", typed)
+        shared = set() if typed else self._shared_scores()
+        graded = [own.read_scores(typed, self._levels, shared) for own in self._sources.values()]
         if self._levels and not any(graded):
             raise InputError("No score holds the words of --score-levels. Name one with --scores.")
         if len(self._sources) > 1:
-            return self._class_arguments() | self._of_several(typed)
+            return self._class_arguments() | self._of_several(models)
         source, arguments = self._first, self._class_arguments()
         for role, names in source.roles.items():
             columns = {name: source.read(role, name) for name in names.values()}
@@ -128,15 +131,22 @@ class Input:
         values = {name: score.values for name, score in source.scores.items()}
         runs = {
             model: {name: values[name] for name in source.find(self._runs[model]).values()}
-            for model in models or ()
+            for model in models
             if model in self._runs
         }
         if runs:
-            called = [name if name in runs else source.table.find(name) for name in models or ()]
+            called = [name if name in runs else source.table.find(name) for name in models]
             values = {name: values.get(name) for name in called}  # type: ignore[misc]
         return arguments | {"scores": values, "runs": runs or None}
 
-    def _of_several(self, typed: list[str]) -> dict[str, Any]:
+    def _shared_scores(self) -> set[str]:
+        """The columns that look like scores in more than one file."""
+        if len(self._sources) == 1:
+            return set()
+        counts = Counter(name for own in self._sources.values() for name in own.likely_scores()[0])
+        return {name for name, count in counts.items() if count > 1}
+
+    def _of_several(self, models: list[str]) -> dict[str, Any]:
         tables = {
             table: {
                 key: source.read(role, name)
@@ -147,13 +157,13 @@ class Input:
             for table, source in self._sources.items()
         }
         found = [key for source in self._sources.values() for key in source.scores]
-        if not typed and not found:
+        if not found:
             raise InputError("No column looks like scores. Name them with --scores.")
         roles = {role: names if names[1:] else names[0] for role, names in self._roles.items()}
         return roles | {
-            "scores": typed or list(dict.fromkeys(found)),
+            "scores": models or list(dict.fromkeys(found)),
             "data": tables,
-            "runs": self._runs or None,
+            "runs": {name: own for name, own in self._runs.items() if name in models} or None,
         }
 
     @contextmanager
@@ -207,13 +217,7 @@ class Input:
     def cutoff_arguments(self, cutoff: Cutoff, arguments: dict[str, Any]) -> dict[str, Any]:
         if not (given := cutoff.threshold):
             return asdict(cutoff)
-        models = (
-            list(arguments["scores"])
-            if self.is_wide
-            else []
-            if "model" in self._roles
-            else self.scoring_files
-        )
+        models = list(arguments["scores"]) if self.is_wide else self.scoring_files
         named = [text.rpartition("=") for text in given]
         threshold: Any = list(map(_number_or_name, given))
         if all(name.strip("<>") for name, _, _ in named):
@@ -227,22 +231,13 @@ class Input:
         for table, source in self._sources.items():
             for name, score in source.scores.items():
                 model = name if len(self._sources) == 1 else table
-                own = (
-                    [threshold[model]]
-                    if isinstance(threshold, dict) and model in threshold
-                    else threshold
-                )
-                for at in (
-                    own.values()
-                    if isinstance(own, dict)
-                    else own
-                    if isinstance(own, list)
-                    else [own]
-                ):
+                thresholds: Any = threshold if isinstance(threshold, list) else [threshold]
+                if isinstance(threshold, dict):
+                    thresholds = [threshold[model]] if model in threshold else threshold.values()
+                reverse = lower is True or loosely(model) in map(loosely, lower or ())
+                for at in thresholds:
                     if not isinstance(at, str):
-                        score.check_threshold(
-                            at, lower is True or loosely(model) in map(loosely, lower or ())
-                        )
+                        score.check_threshold(at, reverse)
 
     def _class_arguments(self) -> dict[str, Any]:
         named = self._classes.lower_is_positive

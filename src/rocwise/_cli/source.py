@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 from rocwise._cli.console import tell
@@ -51,11 +51,11 @@ class Source:
             return self.table.numbers(name)
         return self.table.categories(name, {"labels": "label", "by": "group"}.get(role, "id"))  # type: ignore[arg-type]
 
-    def read_scores(self, typed: Sequence[str] | None, levels: list[str] | None) -> bool:
+    def read_scores(self, typed: Sequence[str], levels: list[str] | None, shared: Set[str]) -> bool:
         """Fill `scores`, and say whether any holds the words of `levels`."""
         self._check_memory(len(typed) + len(self.roles) if typed else len(self.table.columns))
         graded = False
-        for key, name in self.score_names(typed).items():
+        for key, name in self.score_names(typed, shared=shared).items():
             grades = read_grades(self.table, name, levels) if levels else None
             self.scores[key if self._several else name] = (
                 read_score(self.table, name) if grades is None else Score(grades)
@@ -63,9 +63,18 @@ class Source:
             graded |= grades is not None
         return graded
 
+    def likely_scores(self, numeric: list[str] | None = None) -> tuple[list[str], dict[str, str]]:
+        """Also the other unused columns, each with the reason why it is none."""
+        used = [name for names in self.roles.values() for name in names.values()]
+        return score_columns(self.table, used, numeric)
+
     def score_names(
-        self, typed: Sequence[str] | None, numeric: list[str] | None = None
+        self,
+        typed: Sequence[str] | None,
+        numeric: list[str] | None = None,
+        shared: Set[str] = frozenset(),
     ) -> dict[str, str]:
+        """If files have `shared` scores, a file with labels has no other scores."""
         if typed:
             names = self.find(typed)
             if both := set(self.roles["labels"].values()) & set(names.values()):
@@ -73,8 +82,10 @@ class Source:
                     f"{listing(both)} is both the label and a score. Name another column."
                 )
             return names
-        used = [name for names in self.roles.values() for name in names.values()]
-        taken, left_out = score_columns(self.table, used, numeric)
+        taken, left_out = self.likely_scores(numeric)
+        if shared and self.roles["labels"]:
+            left_out |= {name: "in no other file" for name in taken if name not in shared}
+            taken = [name for name in taken if name in shared]
         passed = "; ".join(f"{name!r} ({reason})" for name, reason in left_out.items())
         passed = passed and f" Left out: {passed}."
         if not taken and not self._several:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocwise._inference.estimation import require_interval
+from rocwise._inference.estimation import refuse_shortfall, shortfalls
 from rocwise._messages import InputError, arg, listing
 from rocwise._metrics.cutoff_rules import (
     Best,
@@ -22,6 +22,7 @@ from rocwise._options import BestMethod, check_fraction
 from rocwise._ranking.best import choose_criterion
 from rocwise._study.labels import find_label
 from rocwise._study.score import Score, Threshold
+from rocwise._study.sizes import BOTH_CLASSES
 from rocwise._study.study import Study
 
 #: By their value in the column `cutoff`. The key None stands for the only one.
@@ -124,7 +125,9 @@ def derive(cutoffs: Rules, study: Study, derive_in: Any) -> Derived:
     )
     chosen: dict[Any, dict[tuple[Any, str], Threshold]] = {key: {} for key in cutoffs}
     for part, whole in zip(own.plain, study.plain, strict=True):
-        require_interval(part)
+        where = f"in {group!r}" + ("" if part.outcome is None else f", outcome {part.outcome!r}")
+        if reason := shortfalls(part, BOTH_CLASSES)[0]:
+            refuse_shortfall(f"{reason} {where}")
         for (key, cutoff), (place, score) in product(cutoffs.items(), enumerate(whole.scores)):
             chosen[key][part.outcome, score.name] = _as_shown(
                 score, cutoff.thresholds(part, place)[0]

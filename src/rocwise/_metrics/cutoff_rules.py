@@ -170,7 +170,8 @@ class Choice:
             (ranking.negatives, ranking.negative_runs, ranking.stairs.through),
         ):
             first = self._at(corners, ends, runs.starts[:, None])
-            called, spared = values.take(rows.take([first - 1, first], mode="clip"))
+            held = rows if rows.size else np.zeros(1, np.intp)  # An outcome may lack a class.
+            called, spared = values.take(held.take([first - 1, first], mode="clip"))
             sides.append(
                 Neighbours(called, spared, first > runs.starts[:, None], first < runs.ends[:, None])
             )

@@ -9,8 +9,8 @@ import numpy as np
 
 from rocwise._arrays import Array
 from rocwise._messages import InputError, arg, listing
-from rocwise._study.arguments import columns_of
 from rocwise._study.columns import library_of, read_column
+from rocwise._study.frames import columns_of
 from rocwise._study.labels import loosely, plain_positive
 
 _MARGINS = "all", "total", "totals", "sum", "overall"

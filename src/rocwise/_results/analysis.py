@@ -157,6 +157,19 @@ class Analysis:
         of_parts = np.concatenate([rough_areas(part) for part in self.study.apart])
         return dict(zip(self.study.names, of_parts.tolist(), strict=True))
 
+    @quietly
+    def reversed_scores(self) -> list[str]:
+        """A warning of any that are below chance, which a mean over outcomes could hide."""
+        if not (self.study and self.study.outcomes):
+            return below_chance(self.roc_areas())
+        areas = {
+            Series(part, place).label: area
+            for part in self.study.plain
+            if part.counts.all()
+            for place, area in enumerate(rough_areas(part).tolist())
+        }
+        return below_chance(areas)
+
     def unpooled(self, derived_in: Any) -> "Analysis":
         """Without what it cannot say of metrics at a cut-off that one subgroup chose."""
 
@@ -190,7 +203,7 @@ class Analysis:
     def cautions(self, interval: Interval) -> list[str]:
         """What the reader must know before trusting the numbers."""
         areas = self.roc_areas()
-        texts = self._lost() + below_chance(areas)
+        texts = self._lost() + self.reversed_scores()
         if perfect := [name for name, area in areas.items() if area > 1 - 1e-15]:
             texts.append(
                 f"The roc_auc of {listing(perfect)} is perfect. The data show no spread, so Wald "

@@ -1,6 +1,5 @@
 """Arguments that may be vectors, tables of them, or the names of columns in `data`."""
 
-import difflib
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -9,6 +8,8 @@ import numpy as np
 
 from rocwise._messages import InputError, InputTypeError, arg, listing
 from rocwise._study.columns import Column, library_of, read_column, to_column
+from rocwise._study.frames import check_column, columns_of, is_table
+from rocwise._study.outcomes import in_order_of
 from rocwise._study.score import Run
 from rocwise._study.stacking import cross, stack
 
@@ -29,25 +30,13 @@ class Arguments:
         #: If there are several, each model has a column for each.
         self.outcomes: list[Any] = []
 
+    @property
+    def _n_rows(self) -> int | None:
+        return self._first[1] if self._first else None
+
     def several(self, argument: str, given: Any) -> dict[Any, Any]:
         """The columns by name, if `given` is a table or names of more than one."""
-        named: Any = {}
-        if isinstance(given, Mapping) or hasattr(given, "columns"):
-            named = dict(columns_of(given))
-        elif (
-            isinstance(given, list | tuple)
-            and 0 < len(given) <= len(self._data or ())
-            and all(map(self._is_column, given))
-        ):
-            named = {name: name for name in given}
-        elif isinstance(given, list | tuple) and given and isinstance(given[0], list | tuple):
-            named = (
-                dict(enumerate(zip(*given, strict=False)))
-                if len(set(map(np.size, given))) == 1
-                else {}
-            )
-        elif getattr(given, "ndim", 1) == 2 and hasattr(given, "__array__"):
-            named = dict(enumerate(np.asanyarray(given).T))
+        named = self._parts(given)
         if len(named) > MAX_OUTCOMES:
             raise InputError(
                 f"{arg(argument)} has {len(named):,} columns, and the limit is {MAX_OUTCOMES:,}. "
@@ -55,9 +44,28 @@ class Arguments:
             )
         return named if len(named) > 1 else {}
 
+    def _parts(self, given: Any) -> dict[Any, Any]:
+        if is_table(given):
+            return dict(columns_of(given))
+        if self._are_names(given):
+            return {name: name for name in given}
+        if isinstance(given, list | tuple) and given and self._is_vector(given[0]):
+            if not all(self._is_vector(own) and len(own) == len(given[0]) for own in given):
+                return {}
+            if len(given) != self._n_rows and len(given[0]) == self._n_rows:
+                return dict(enumerate(given))
+            if self._first or isinstance(given[0], list | tuple):
+                return dict(enumerate(zip(*given, strict=True)))  # a list of rows
+        if getattr(given, "ndim", 1) == 2 and hasattr(given, "__array__"):
+            return dict(enumerate(np.asanyarray(given).T))
+        return {}
+
     def column(self, argument: str, given: Any) -> Column:
         if argument in _IDENTIFIERS and (parts := self.several(argument, given)):
-            own = [self.column(argument, part).named(str(name)) for name, part in parts.items()]
+            own = [
+                self.column(argument, part).named(name_of(part, str(name)))
+                for name, part in parts.items()
+            ]
             return cross(argument, own)
         read = read_column if argument in _IDENTIFIERS else to_column
         column = self._convert(f"{arg(argument)}", self._look_up(argument, given), read)
@@ -78,34 +86,41 @@ class Arguments:
             )
         runs = {str(model): own for model, own in runs.items()}
         names = [scores] if isinstance(scores, str) else scores
-        plain = isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
-        models = [(name, name) for name in names] if plain else self._split(scores)
+        if isinstance(names, list | tuple) and all(isinstance(name, str) for name in names):
+            models = [(name, name) for name in names]
+        else:
+            models = self._split(scores)
+        models += [(model, None) for model in runs if model not in dict(models)]
         named: list[tuple[str, Any]] = []
         members: dict[str, Run] = {}
-        for model, given in models + [(model, None) for model in runs if model not in dict(models)]:
-            each = self._split(runs[model]) if model in runs else []
-            own = [Run(model, name, place) for place, (name, _) in enumerate(each)]
-            members |= {str(run): run for run in own}
-            named += [(str(run), column) for run, (_, column) in zip(own, each, strict=True)] or [
-                (model, given)
-            ]
+        for model, given in models:
+            if model not in runs:
+                named.append((model, given))
+                continue
+            if not (each := self._split(runs[model])):
+                raise InputError(f"{arg.runs} has no runs for {model!r}. Give it their scores.")
+            for place, (name, column) in enumerate(each):
+                run = Run(model, name, place)
+                members[str(run)] = run
+                named.append((str(run), column))
         return self._read(named), members
 
     def _of_outcomes(self, name: str, given: Any) -> Column:
-        """By the outcomes' names, if the columns have those, and else in order."""
+        """A model's columns end to end, in the outcomes' order."""
         parts = self.several("scores", given)
         if len(parts) != len(self.outcomes):
             raise InputError(
                 f"{arg.labels} has {len(self.outcomes):,} outcomes, and the score {name!r} has "
-                f"{max(len(parts), 1):,} columns. Give each model a matrix with one for each "
-                "outcome; or pass one column of labels."
+                f"columns for {max(len(parts), 1):,}. Give each model a matrix with a column for "
+                "each outcome; or pass one column of labels."
             )
-        order = self.outcomes if set(parts) == set(self.outcomes) else list(parts)
-        own = (
-            self._convert(f"The score {name!r}", self._look_up("scores", parts[key]))
-            for key in order
-        )
-        return stack([column.named(name) for column in own])
+        order = list(parts)
+        if is_table(given) or self._are_names(given):
+            order = in_order_of(self.outcomes, order, name)
+        what = f"The score {name!r}"
+        return stack(
+            [self._convert(what, self._look_up("scores", parts[key])) for key in order]
+        ).named(name)
 
     def _read(self, named: list[tuple[str, Any]]) -> dict[str, Column]:
         if not 1 <= len(named) <= MAX_MODELS:
@@ -138,27 +153,26 @@ class Arguments:
         """Each model's name and scores."""
         if isinstance(scores, Mapping):
             return [(str(name), given) for name, given in scores.items()]
+        listed = isinstance(scores, list | tuple) and len(scores) > 0
         if self.outcomes:
-            several = isinstance(scores, list | tuple) and scores and not isinstance(scores[0], str)
-            listed = (
-                scores
-                if several and (np.ndim(scores[0]) == 2 or self.several("scores", scores[0]))
-                else [scores]
-            )
-            return [(f"m{place}", given) for place, given in enumerate(listed, 1)]
+            matrices = scores if listed and self.several("scores", scores[0]) else [scores]
+            return [(f"m{place}", given) for place, given in enumerate(matrices, 1)]
         if hasattr(scores, "columns"):
             table, self.one_table = columns_of(scores), True
             return [(str(name), table[name]) for name in table]
-        if isinstance(scores, list | tuple) and scores and self._is_model(scores[0]):
-            n_rows = self._first[1] if self._first else -1
-            if self._is_name(scores[0]) or len(scores[0]) == n_rows or len(scores) != n_rows:
+        if listed and (self._is_name(scores[0]) or self._is_vector(scores[0])):
+            if (
+                self._is_name(scores[0])
+                or self._n_rows == len(scores[0])
+                or self._n_rows != len(scores)
+            ):
                 return [(self._name(given, f"m{i + 1}"), given) for i, given in enumerate(scores)]
             scores = np.array(scores, object)  # a list of rows
         if getattr(scores, "ndim", 1) == 2:
             matrix = scores if np.ma.isMaskedArray(scores) else np.asarray(scores)
-            if self._first and matrix.shape[1] == self._first[1] != matrix.shape[0]:
+            if matrix.shape[1] == self._n_rows != matrix.shape[0]:
                 raise InputError(
-                    f"{arg.scores} has the shape {matrix.shape}, with {self._first[1]:,} labels. "
+                    f"{arg.scores} has the shape {matrix.shape}, with {self._n_rows:,} labels. "
                     "Each column is a model: pass `scores.T`."
                 )
             self.one_table = True
@@ -171,9 +185,18 @@ class Arguments:
     def _is_name(self, given: Any) -> bool:
         return self._data is not None and (isinstance(given, str) or self._is_column(given))
 
-    def _is_model(self, given: Any) -> bool:
+    def _are_names(self, given: Any) -> bool:
+        """Whether it lists columns of the data, of which some may be misspelt."""
+        if not isinstance(given, list | tuple) or not 0 < len(given) <= len(self._data or ()):
+            return False
+        if len(given) != self._n_rows and all(isinstance(name, str) for name in given):
+            return any(map(self._is_column, given))
+        return all(map(self._is_column, given))
+
+    @staticmethod
+    def _is_vector(given: Any) -> bool:
         sized = hasattr(given, "__len__") and getattr(given, "ndim", 1) > 0
-        return self._is_name(given) or (sized and not isinstance(given, str | bytes))
+        return sized and not isinstance(given, str | bytes)
 
     def _name(self, given: Any, default: str) -> str:
         return name_of(str(given) if self._is_name(given) else given, default)
@@ -183,11 +206,7 @@ class Arguments:
             return next(iter(columns_of(given).values()))
         if self._data is None:
             return given
-        if (
-            isinstance(given, list | tuple)
-            and 0 < len(given) < 5
-            and all(map(self._is_column, given))
-        ):
+        if self._are_names(given) and len(given) < 5 and all(map(self._is_column, given)):
             if len(given) > 1:
                 raise InputError(f"{arg(argument)} names the columns {listing(given)}. Name one.")
             (given,) = given
@@ -221,53 +240,3 @@ def name_of(scores: Any, default: str) -> str:
     """A column's name, or a named vector's."""
     name = scores if isinstance(scores, str) else getattr(scores, "name", None)
     return name if isinstance(name, str) and name else default
-
-
-def check_column(argument: str, name: Any, columns: Sequence[Any]) -> None:
-    if name not in columns:
-        close = difflib.get_close_matches(str(name), [str(column) for column in columns], 1)
-        hint = f" Did you mean {close[0]!r}?" if close else ""
-        raise InputError(
-            f"{arg(argument)} names the column {name!r}, which is not in the data. The columns are "
-            f"{listing(columns, 40)}.{hint}"
-        )
-
-
-class _Frame(Mapping[Any, Any]):
-    """Any library's data frame, as its native columns by name."""
-
-    def __init__(self, frame: Any) -> None:
-        self._frame = frame
-
-    def __getitem__(self, name: Any) -> Any:
-        return self._frame.get_column(name).to_native()
-
-    def __iter__(self) -> Any:
-        return iter(self._frame.columns)
-
-    def __len__(self) -> int:
-        return len(self._frame.columns)
-
-
-def is_table(value: Any) -> bool:
-    return isinstance(value, Mapping) or hasattr(type(value), "columns")
-
-
-def columns_of(data: Any) -> Mapping[Any, Any]:
-    if isinstance(data, Mapping):
-        return data
-    if library_of(data) == "dask":
-        raise InputTypeError(
-            "Only `compare` takes a Dask data frame, as `data=`. If its columns fit in memory, "
-            "pass `frame.compute()`."
-        )
-    import narwhals as nw
-
-    frame = nw.from_native(data, pass_through=True)
-    if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
-        raise InputTypeError(
-            f"`data` is of type {type(data).__name__}. Pass a pandas, Polars or Arrow table, or a "
-            "dict of columns."
-        )
-    # A query runs once for all columns: another run may give its rows in another order.
-    return _Frame(frame.collect() if isinstance(frame, nw.LazyFrame) else frame)

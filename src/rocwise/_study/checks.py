@@ -9,14 +9,12 @@ import numpy as np
 from rocwise._arrays import Array, Bools, Floats, Indices
 from rocwise._messages import InputError, arg, listing
 from rocwise._options import Missing, check_choice, check_flag
-from rocwise._study.cohort import (
-    Cohort,
-)
+from rocwise._study.cohort import Cohort
 from rocwise._study.columns import Column
 from rocwise._study.complements import find_pairs, refuse_complements
 from rocwise._study.design import choose_clusters, design_warnings
 from rocwise._study.identifiers import make_grouping
-from rocwise._study.joining import join, read_tables, several_tables
+from rocwise._study.joining import join
 from rocwise._study.labels import Classes, choose_classes, find_label, merge_spellings
 from rocwise._study.rows import (
     check_both_classes,
@@ -31,6 +29,7 @@ from rocwise._study.rows import (
     weights_differ,
 )
 from rocwise._study.score import Run, Score
+from rocwise._study.several import read_tables, several_tables
 from rocwise._study.study import Study
 from rocwise._study.table import Table, read_wide, repeated
 
@@ -160,15 +159,9 @@ def _read(labels: Any, scores: Any, data: Any, runs: Any, given: dict[str, Any])
         if tables:
             raise InputError(f"Several tables need {arg.id}, by which their rows are matched.")
         return read_wide(labels, scores, data, runs, given)
-    if tables and runs is not None:
-        raise InputError(
-            f"{arg.runs} is for one wide table. Give the tables a column for {arg.run}."
-        )
-    return join(
-        read_tables(labels, scores, tables, given)
-        if tables
-        else [read_wide(labels, scores, data, runs, given)]
-    )
+    if tables:
+        return join(read_tables(labels, scores, tables, runs, given))
+    return join([read_wide(labels, scores, data, runs, given)])
 
 
 def _absences(table: Table, missing: Missing) -> list[str]:
@@ -215,4 +208,5 @@ def _score(
     fill = np.inf if (missing == "best") != lower else -np.inf
     values = column.values.astype(column.values.dtype if column.values.dtype.kind == "f" else float)
     values[column.missing] = fill
-    return Score(name, values.take(rows), lower, column.levels, run)
+    filled = bool(column.missing.take(rows).any())
+    return Score(name, values.take(rows), lower, column.levels, run, filled)

@@ -4,7 +4,7 @@ import numbers
 from collections.abc import Callable, Iterable, Mapping, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from decimal import Decimal
 from functools import partial
 from typing import Any, Literal
@@ -171,6 +171,10 @@ def _from_list(what: str, items: list[Any]) -> Column:
             array = np.array(items, np.float64)
             if not (np.abs(array) >= _EXACT_INTEGERS).any():
                 return _from_numpy(what, array)
+    if times := kinds & {datetime, timedelta}:
+        naive = not any(getattr(item, "tzinfo", None) for item in items)
+        if naive and len(kinds - {type(None)}) == 1:
+            return _from_times(np.array(items, "M8[us]" if datetime in times else "m8[us]"))
     if any(issubclass(kind, np.generic) for kind in kinds):
         items = list(map(_plain, items))
     keys = items

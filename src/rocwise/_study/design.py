@@ -4,9 +4,7 @@ import numpy as np
 
 from rocwise._arrays import Indices
 from rocwise._messages import arg, listing
-from rocwise._study.cohort import (
-    Cohort,
-)
+from rocwise._study.cohort import Cohort
 from rocwise._study.columns import Column
 from rocwise._study.identifiers import number_clusters
 from rocwise._study.labels import spelt_alike

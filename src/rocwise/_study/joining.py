@@ -1,155 +1,127 @@
 """Long data and several tables become one wide table. Rows meet by `id`, never by position."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from rocwise._arrays import Indices, Runs
+from rocwise._arrays import Indices
 from rocwise._messages import InputError, arg, listing
-from rocwise._study.arguments import MAX_MODELS, check_column, columns_of, is_table
-from rocwise._study.columns import Column
+from rocwise._study.arguments import MAX_MODELS
+from rocwise._study.columns import Column, decoded
 from rocwise._study.identifiers import id_key, make_grouping, number_clusters
 from rocwise._study.labels import as_number, merge_spellings
+from rocwise._study.rows import called
 from rocwise._study.score import Run
 from rocwise._study.stacking import blank, gather, number_together, stack
 from rocwise._study.study import renumber
-from rocwise._study.table import Table, read_wide
+from rocwise._study.table import Table
 
+_PADDED = re.compile(r"0*([0-9]+)(\.0*)?")
 _KEYS = "id", "outcome", "model", "run"
 _EXAMPLES = 5
 
 
-def several_tables(data: Any) -> dict[str, Any] | None:
-    """By name, if `data` is a dict or a list of tables."""
-    if isinstance(data, list | tuple):
-        data = {f"m{place}": table for place, table in enumerate(data, 1)}
-    if isinstance(data, Mapping) and data and all(map(is_table, data.values())):
-        return {str(name): table for name, table in data.items()}
-    return None
-
-
-def read_tables(
-    labels: Any, scores: Any, tables: Mapping[str, Any], given: Mapping[str, Any]
-) -> list[Table]:
-    """Each gives those of the named columns that it has. Models are named after their tables."""
-    wanted = {"labels": labels, "scores": scores, **given}
-    names = {
-        role: list(own) if isinstance(own, list | tuple) else [own] for role, own in wanted.items()
-    }
-    columns = {name: columns_of(table) for name, table in tables.items()}
-    everything = list(dict.fromkeys(name for own in columns.values() for name in own))
-    for role, listed in names.items():
-        if not all(isinstance(name, str | int) for name in listed) or (
-            role == "labels" and listed[1:]
-        ):
-            raise InputError(f"With several tables, {arg(role)} takes the name of a column.")
-        for name in listed:
-            check_column(role, name, everything)
-    found = {}
-    for table, own in columns.items():
-        held = {role: [name for name in names[role] if name in list(own)] for role in names}
-        if held["id"] != names["id"]:
-            raise InputError(
-                f"{table!r} lacks the column of {arg.id}, {listing(names['id'])}. Add it."
-            )
-        design = {role: given[role] for role in given if held[role] == names[role]}
-        if partial := [role for role in given if held[role] and role not in design]:
-            raise InputError(
-                f"{table!r} has only some columns of {arg(partial[0])}. Put them in one table."
-            )
-        # A table without labels or scores is read with its ids in their place.
-        stand_in = np.zeros(len(own[names["id"][0]]))
-        read = read_wide(
-            labels if held["labels"] else stand_in, held["scores"] or stand_in, own, None, design
-        )
-        found[table] = replace(
-            read,
-            labels=read.labels if held["labels"] else blank(stand_in.size),
-            scores=read.scores if held["scores"] else {},
-        )
-    scoring = [table for table in found.values() if table.scores]
-
-    def name_of(table: str, score: str) -> str:
-        return (
-            table
-            if len(found[table].scores) == 1
-            else f"{table}: {score}"
-            if scoring[1:]
-            else score
-        )
-
-    return [
-        replace(own, scores={name_of(table, score): column for score, column in own.scores.items()})
-        for table, own in found.items()
-    ]
-
-
 def join(tables: Sequence[Table]) -> Table:
     """A row for each id and outcome and, if all scores have folds, each fold."""
-    spans = Runs(np.array([len(table.labels) for table in tables])).slices
-    roles = dict.fromkeys(role for table in tables for role in table.design)
-    design = {
-        role: stack(
-            [table.design.get(role) or blank(len(table.labels)) for table in tables], _same_id
-        )
-        for role in roles
-        if role not in ("model", "run")
-    }
+    ends = np.cumsum([len(table.labels) for table in tables])
+    spans = np.split(np.arange(ends[-1]), ends[:-1])
+    if not ends[-1]:
+        raise InputError("The data have no rows. Pass labelled rows of both classes.")
+    for table, role in product(tables, _KEYS):
+        if role in table.design:
+            _require(role, table.design[role])
+    design = _stacked_design(tables)
     scoring = [(table, span) for table, span in zip(tables, spans, strict=True) if table.scores]
-    ids, everywhere = design["id"], np.arange(spans[-1].stop)
-    for role in _KEYS:
-        for column in (
-            [design[role]]
-            if role in design
-            else [t.design[role] for t, _ in scoring if role in t.design]
-        ):
-            _require(role, column)
-    cases = number_together(
-        *(number_clusters(design[role], everywhere) for role in _KEYS[:2] if role in design)
-    )
-    rows, origins = cases, _firsts(cases)
-    if by_fold := all("fold" in table.design for table, _ in scoring):
-        rows, origins = _by_fold(
-            cases, design["fold"], np.concatenate([everywhere[span] for _, span in scoring])
-        )
+    by_fold = all("fold" in table.design for table, _ in scoring)
 
-    def of_case(role: str, column: Column) -> Column:
+    cases = cells = number_clusters(design["id"], np.arange(ends[-1]))
+    used, of_whole_case = np.arange(ends[-1]), set[str]()
+    if "outcome" in design:
+        cells = number_together(cases, number_clusters(design["outcome"], used))
+        # A table without outcomes, such as one of the patients, describes whole cases.
+        of_whole_case = {role for t in tables if "outcome" not in t.design for role in t.design}
+        if (gaps := design["outcome"].missing) is not None:
+            used = np.flatnonzero(~gaps)
+    keys = cells.take(used)
+    if by_fold:
+        scored = np.concatenate([span for _, span in scoring])
+        used = np.append(scored, used[~np.isin(keys, cells.take(scored))])
+        keys = number_together(cells.take(used), number_clusters(design["fold"], used))
+    # Each old row's new one, and a source of each new row.
+    rows = np.zeros_like(cases)
+    rows[used] = renumber(keys)
+    origins = used.take(_firsts(rows.take(used)))
+
+    def merged(role: str, column: Column) -> Column:
         if role in ("id", "outcome") or (role == "fold" and by_fold):
             return column.take(origins)
-        return gather(column, _agreed(role, column, cases, ids).take(cases.take(origins)))
+        codes = cases if role in of_whole_case else cells
+        return gather(column, _agreed(role, column, codes, design["id"]).take(codes.take(origins)))
 
-    labels = of_case("labels", stack([table.labels for table in tables], as_number))
-    joined = Table(labels, {}, {role: of_case(role, column) for role, column in design.items()})
+    labels = merged("labels", stack([table.labels for table in tables], as_number))
+    joined = Table(labels, {}, {role: merged(role, column) for role, column in design.items()})
     for table, span in scoring:
         for name, run, column, own in _columns(table, len(scoring) > 1):
-            if name in joined.scores or len(joined.scores) == MAX_MODELS:
-                raise InputError(
-                    f"The data hold over {MAX_MODELS} models and runs, or two called {name!r}. "
-                    f"Check {arg.model} and {arg.run}."
-                )
-            places = rows[span].take(own)
-            _refuse_duplicates(name, places, joined.design["id"])
-            sources = np.full(origins.size, -1)
-            sources[places] = own
-            joined.scores[name] = gather(column, sources).named(name)
-            if run:
-                joined.runs[name] = run
-            if (lacking := np.flatnonzero(sources < 0)).size:
-                joined.absent[name] = _examples(joined.design["id"], lacking), lacking.size
+            _add_score(joined, name, run, column.take(own), rows.take(span.take(own)))
     return joined
 
 
-def _same_id(value: Any) -> str:
-    """One file may hold as text the ids that another holds as numbers."""
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+def _add_score(joined: Table, name: str, run: Run | None, column: Column, rows: Indices) -> None:
+    if name in joined.scores:
+        raise InputError(f"Two models or runs are called {name!r}. Give each its own name.")
+    if len(joined.scores) == MAX_MODELS:
+        raise InputError(
+            f"The data hold over {MAX_MODELS} models and runs. Check {arg.model} and {arg.run}."
+        )
+    ids = joined.design["id"]
+    _refuse_duplicates(name, rows, ids)
+    sources = np.full(len(ids), -1)
+    sources[rows] = np.arange(rows.size)
+    joined.scores[name] = gather(column, sources).named(name)
+    if run:
+        joined.runs[name] = run
+    if (lacking := np.flatnonzero(sources < 0)).size:
+        count = np.unique(ids.values.take(lacking)).size
+        joined.absent[name] = _examples(ids, lacking), count
+
+
+def _stacked_design(tables: Sequence[Table]) -> dict[str, Column]:
+    """The columns that describe cases, end to end, and missing for a table that lacks one."""
+    design = {}
+    for role in dict.fromkeys(role for table in tables for role in table.design):
+        if role not in ("model", "run"):
+            columns = [table.design.get(role, blank(len(table.labels))) for table in tables]
+            design[role] = stack(columns, _matching(columns))
+    return design
+
+
+def _matching(columns: Sequence[Column]) -> Callable[[Any], Any]:
+    """One file may hold as 7 what another holds as '007', unless a file has both spellings."""
+    numeric = any(own.levels is None and own.present().size for own in columns)
+    texts = (set(map(_as_text, own.levels)) for own in columns if own.levels)
+    if numeric and all(len(set(map(_as_integer, own))) == len(own) for own in texts):
+        return _as_integer
+    return _as_text
+
+
+def _as_text(value: Any) -> str:
+    whole = isinstance(value, float) and value.is_integer()
+    return str(int(value) if whole else decoded(value)).strip()
+
+
+def _as_integer(value: Any) -> str:
+    """Without the zeros that pad a whole number, before it or after its point."""
+    text = _as_text(value)
+    return whole[1] if (whole := _PADDED.fullmatch(text)) else text
 
 
 def _require(role: str, column: Column) -> None:
-    if column.missing is not None:
+    if column.missing is not None and column.missing.any():
         raise InputError(
-            f"{arg(role)} ({column.name!r}) is missing in {np.count_nonzero(column.missing):,} of "
+            f"{called(role, column)} is missing in {np.count_nonzero(column.missing):,} of "
             "the rows, so they cannot be matched. Fill it in, or remove these rows."
         )
 
@@ -157,17 +129,6 @@ def _require(role: str, column: Column) -> None:
 def _firsts(codes: Indices) -> Indices:
     """Where each code first stands. They are numbered in that order."""
     return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
-
-
-def _by_fold(cases: Indices, folds: Column, scored: Indices) -> tuple[Indices, Indices]:
-    """Each row's new row, and a source of each new row. A case without scores still gets one."""
-    unscored = np.flatnonzero(
-        np.bincount(cases.take(scored), minlength=cases.max() + 1).take(cases) == 0
-    )
-    used = np.append(scored, unscored)
-    rows = np.zeros_like(cases)
-    rows[used] = renumber(number_together(cases.take(used), number_clusters(folds, used)))
-    return rows, used.take(_firsts(rows.take(used)))
 
 
 def _examples(ids: Column, rows: Indices) -> list[Any]:

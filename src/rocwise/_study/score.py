@@ -54,6 +54,8 @@ class Score:
     lower_is_positive: bool = False
     levels: list[Any] | None = None
     run: Run | None = None
+    #: Whether missing scores were ranked last or first.
+    filled: bool = False
 
     @property
     def model(self) -> str:
@@ -82,6 +84,9 @@ class Score:
         if self.categories or self.lower_is_positive:
             fault = "has categories" if self.categories else f"is in {arg.lower_is_positive}"
             remedy = "Pass the probability of the positive class"
+        elif self.filled:
+            fault = "has missing values, which were given only a rank"
+            remedy = f"Fill them in, or set {arg.missing} to 'drop' or 'pairwise'"
         else:
             values = (
                 self.values

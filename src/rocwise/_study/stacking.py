@@ -61,23 +61,19 @@ def cross(argument: str, columns: Sequence[Column]) -> Column:
     rows = np.arange(len(columns[0]))
     groupings = [make_grouping(argument, column, rows, most=len(rows)) for column in columns]
     missing = np.logical_or.reduce([codes < 0 for codes, _ in groupings])
-    joint = np.zeros(rows.size, np.intp)
+    present = np.flatnonzero(~missing)
+    joint = np.zeros(present.size, np.intp)
     for codes, levels in groupings:
-        joint = np.unique(joint * len(levels) + np.where(missing, 0, codes), return_inverse=True)[1]
-    examples = np.empty(joint.max() + 1, np.intp)
-    examples[joint] = rows
-    examples[joint[~missing]] = rows[~missing]
-    parts = list(
-        zip(
-            *([levels[code] for code in codes[examples]] for codes, levels in groupings),
-            strict=True,
-        )
-    )
+        joint = np.unique(joint * len(levels) + codes.take(present), return_inverse=True)[1]
+    examples = present.take(np.unique(joint, return_index=True)[1])
+    parts = [[levels[codes[row]] for codes, levels in groupings] for row in examples]
+    values = np.zeros(rows.size, np.intp)
+    values[present] = joint
     names = [" / ".join(map(str, own)) for own in parts]
     if len(set(names)) < len(names):
         names = [" / ".join(map(repr, own)) for own in parts]
     name = " / ".join(column.name for column in columns)
-    return Column(joint, missing if missing.any() else None, names, "category", name)
+    return Column(values, missing if missing.any() else None, names, "category", name)
 
 
 def number_together(*codes: Indices) -> Indices:
