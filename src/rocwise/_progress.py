@@ -18,8 +18,8 @@ class Progress:
         self._due = self._started + _QUIET_SECONDS
         self._drawn = 0
 
-    def advance(self) -> None:
-        self._done += 1
+    def advance(self, steps: int = 1) -> None:
+        self._done += steps
         now = time.monotonic()
         if now < self._due:
             return
