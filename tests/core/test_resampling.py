@@ -2,21 +2,28 @@
 
 import itertools
 import math
+import zlib
 from collections import Counter
 
 import brute
+import numba
 import numpy as np
 import polars as pl
 import pytest
 from scipy import stats
 
 import rocwise as rw
-from rocwise._resampling import engine
+from rocwise._ranking.formulas import LOST
+from rocwise._ranking.ranking import rank
+from rocwise._resampling import cache, draws, engine, jit, pairs
 from rocwise._resampling.draws import Bootstrap, Shuffle, _poisson_tables
+from rocwise._resampling.r_stream import RStream
+from rocwise._resampling.statistics import AreaSums, plan_walk
+from rocwise._resampling.sums import FeatureSums
 
 
-def draw(draws, boot_n):
-    return engine.resample(draws, np.copy, boot_n, threads=1).astype(int)
+def draw(scheme, boot_n):
+    return engine.resample(scheme, np.copy, boot_n, threads=1).astype(int)
 
 
 def test_a_tiny_sample_matches_full_enumeration():
@@ -112,6 +119,89 @@ def test_the_memory_budget_limits_the_threads(monkeypatch):
     monkeypatch.setattr(engine, "BUDGET", 2 * 64 * 50_000)
     engine.resample(Bootstrap((50_000,), 1), statistic, 2000, threads=16)
     assert 1 <= len(blocks) <= 2
+
+
+@pytest.mark.parametrize(("threads", "piece"), [(1, 2**18), (2, 1000), (3, 1153), (5, 29_999)])
+def test_a_block_has_the_released_counts_however_threads_share_it(threads, piece, monkeypatch):
+    monkeypatch.setattr(draws, "_PIECE", piece)
+    counts = engine.new_counts(100_003)
+    Bootstrap((70_000, 3, 30_000), seed=2**63 + 5).fill(counts, 7, threads)
+    assert zlib.crc32(counts) == 728625677
+
+
+@pytest.mark.parametrize("scheme", [Bootstrap((9, 21), 1), Shuffle(15, 4, 1), RStream((9, 21), 1)])
+def test_batches_give_what_single_blocks_do(scheme, monkeypatch):
+    rng = np.random.default_rng(1)
+    walks = [plan_walk(rank(rng.normal(size=30).round(k), 9), None, None) for k in (0, 5)]
+    monkeypatch.setattr(engine, "_WORK_A_BATCH", 3 * AreaSums(walks, [], []).n_rows)
+    for statistic in (
+        AreaSums(walks, [LOST], []),
+        AreaSums(walks, range(3), []),
+        FeatureSums(rng.normal(size=(9, 30)), np.arange(30), np.array([9, 30])),
+    ):
+        singly = engine.resample(scheme, statistic.__call__, 3000, 1)
+        np.testing.assert_array_equal(engine.resample(scheme, statistic, 3000, 1), singly)
+
+
+@pytest.mark.parametrize("metrics", ["roc_auc", ("roc_auc", "pr_auc"), "brier"])
+def test_threads_that_share_a_block_change_no_result(metrics, monkeypatch):
+    rng = np.random.default_rng(4)
+    y = rng.random(50_000) < 0.3
+    scores = {name: (rng.random(y.size) * 0.8 + 0.2 * y).round(4) for name in "ab"}
+    options = {"metrics": metrics, "method": "bootstrap", "boot_n": 130, "seed": 1}
+    alone = rw.compare(y, scores, threads=1, **options).estimates
+    for module, name in (engine, "BUDGET"), (draws, "_PIECE"), (pairs, "_PIECE"):
+        monkeypatch.setattr(module, name, 4000)
+    assert rw.compare(y, scores, threads=4, **options).estimates.equals(alone)
+
+
+@pytest.mark.parametrize("piece", [2**20, 300])
+@pytest.mark.parametrize("decimals", [9, 2, -2], ids=["untied", "some ties", "all tied"])
+@pytest.mark.parametrize(
+    ("negatives", "positives", "gap"),
+    [(1, 1, 0), (128, 256, 9), (256, 900, -9), (129, 1000, 1), (1500, 3, 1), (700, 700, 0)],
+)
+def test_pairs_are_counted_exactly_up_to_the_greatest_counts(
+    negatives, positives, gap, decimals, piece, monkeypatch
+):
+    monkeypatch.setattr(pairs, "_PIECE", piece)
+    rng = np.random.default_rng(negatives)
+    y = np.arange(negatives + positives) >= negatives
+    scores = (rng.normal(size=y.size) + gap * y).round(decimals)
+    counts = rng.integers(0, 256, (y.size, 64), np.uint8)
+    counts[:, :2] = 255, 0
+    walk = plan_walk(rank(scores, negatives).seamless, None, None)._replace(countable=True)
+    losses = (1 + np.sign(scores[~y] - scores[y, None])) / 2
+    expected = [(counts[y] * (losses @ counts[~y])).sum(0), counts[y].sum(0), counts[~y].sum(0)]
+    np.testing.assert_array_equal(AreaSums([walk], [LOST], [])(counts)[0, 0], expected)
+
+
+@pytest.mark.parametrize("design", [(), ("by",), ("cluster",), ("by", "cluster"), ("fold",)])
+def test_the_roc_auc_has_the_same_replicates_alone_and_beside_another_area(design):
+    rng = np.random.default_rng(5)
+    y = rng.random(3000) < 0.3
+    scores = [(rng.normal(size=y.size) + y).round(k) for k in (1, 2, 9)]
+    group = np.where(y, rng.integers(0, 5, y.size), rng.integers(1, 6, y.size))
+    columns = {"by": group, "cluster": rng.integers(0, 40, y.size), "fold": np.arange(y.size) % 3}
+    options = {name: columns[name] for name in design} | {"boot_n": 200, "seed": 1}
+    alone = rw.auc_boot(y, scores, metrics="roc_auc", **options).replicates
+    assert alone.equals(rw.auc_boot(y, scores, **options).replicates.filter(metric="roc_auc"))
+
+
+def test_each_job_that_pauses_to_compile_says_so_once(tmp_path, monkeypatch, capsys):
+    def job(*functions):
+        kernels = list(map(jit.kernel, functions))
+        engine.resample(scheme, lambda counts: np.array([k(1) for k in kernels]), 128, 1)
+        return capsys.readouterr().err.count("compiling")
+
+    scheme = Bootstrap((5,), 1)
+    draw(scheme, 1)
+    capsys.readouterr()
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(cache, "_told", set())
+    first = job(lambda x: x + 1, lambda x: x + 2)
+    later = job(lambda x: x + 3)
+    assert (first, later, job()) == (1, 1, 0)
 
 
 def test_limits_and_differences_follow_from_the_replicates():

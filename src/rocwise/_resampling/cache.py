@@ -9,6 +9,10 @@ from typing import Any
 
 from numba.core import caching, serialize
 
+_COMPILING = (
+    "compiling the resampling code for this machine, which takes a few seconds. Once it is kept, "
+    "runs start at once."
+)
 _told: set[str] = set()
 
 
@@ -39,10 +43,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         except Exception:  # Unpickling a damaged file can raise anything.
             self._forget()
         if compiled is None:
-            _tell_once(
-                "compiling the resampling code for this machine, which takes a few seconds. "
-                "Once it is kept, runs start at once."
-            )
+            _tell_once(_COMPILING)
         return compiled
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
@@ -59,6 +60,11 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         """Empty the index, so that the next save starts afresh."""
         with suppress(OSError, RuntimeError):  # The latter if no folder can be written.
             _Files(self._function).flush()
+
+
+def announce_next_pause() -> None:
+    """Called when a job is done, since the next one may need other kernels."""
+    _told.discard(_COMPILING)
 
 
 def _tell_once(message: str) -> None:

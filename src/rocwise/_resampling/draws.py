@@ -8,17 +8,29 @@ A block's random numbers depend only on the seed and the block's number.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocwise._arrays import Array, Floats, Runs
+from rocwise._arrays import Array, Floats, Indices
 from rocwise._lazy import lazy
 from rocwise._resampling.jit import inline, kernel
-from rocwise._resampling.lanes import LANES, any_lane, convert, full, load, split, store
+from rocwise._resampling.lanes import (
+    LANES,
+    any_lane,
+    convert,
+    full,
+    lane_bits,
+    load,
+    lowest_bit,
+    on_stack,
+    split,
+    store,
+)
+from rocwise._threads import map_threads
 
 #: 64-bit generators that together give 16 bits to each lane.
 _GENERATORS = LANES // 4
@@ -31,11 +43,29 @@ _CAP = 32
 #: How far, in standard deviations, the Poisson total aims below n. Removing a draw costs more
 #: than adding one.
 _SHORTFALL = 1.3
-#: Rows whose counts can be added up in 16 bits.
-_RUN = 4096
+#: Units whose common counts can be added up in a byte.
+_RUN = 255 // _COMMON
+#: Units that are drawn before their left-over words are seen to.
+_LISTED = 32 * _RUN
+#: Units that a thread draws at a time, where several threads share a block.
+_PIECE = 2**18
+
+#: The state of a stratum's draws. Its first three rows are the vector generators' words, and the
+#: last has their counter, the scalar generator's word, and the greatest count so far.
+_STATE = 4, _GENERATORS
+_COUNTER, _WORD, _MOST = (3, 0), (3, 1), (3, 2)
 
 #: The seed as a signed word, the block, and the stream within it.
 Key = tuple[int, int, int]
+
+
+class _Strata(NamedTuple):
+    """Each has a row for each stratum."""
+
+    ends: Indices
+    streams: Indices
+    thresholds: Array
+    remainders: Floats
 
 
 @dataclass(frozen=True)
@@ -56,21 +86,47 @@ class Bootstrap:
         return self.n_units * LANES
 
     @lazy
-    def _strata(self) -> list[tuple[slice, Array, Floats, int]]:
-        """Each one's units, tables and stream."""
-        runs, streams = Runs(np.array(self.sizes)), self.streams or range(len(self.sizes))
+    def _strata(self) -> _Strata:
         means = (max(0.0, 1 - _SHORTFALL / math.sqrt(size)) for size in self.sizes)
-        each = zip(runs.slices, map(_poisson_tables, means), streams, strict=True)
-        return [(units, *tables, stream) for units, tables, stream in each]
+        thresholds, remainders = map(np.array, zip(*map(_poisson_tables, means), strict=True))
+        streams = np.array(self.streams or range(len(self.sizes)), np.int64)
+        return _Strata(np.array(self.sizes, np.int64).cumsum(), streams, thresholds, remainders)
 
-    def tasks(self, blocks: range) -> range:
-        return blocks
+    def tasks(self, batches: Sequence[range]) -> list[int]:
+        return [batch.start for batch in batches]
 
-    def fill(self, counts: Array, block: int) -> None:
-        state, totals = _new_state(), np.empty(LANES, np.uint32)
-        for units, thresholds, remainder, stream in self._strata:
-            key = _key(self.seed, block, stream)
-            _multinomial(counts[units], thresholds, remainder, key, state, totals)
+    def fill(self, counts: Array, block: int, threads: int = 1) -> None:
+        """Fill one block, or a batch of blocks that starts with this one."""
+        batch, seed = counts.reshape(-1, self.n_units, LANES), _signed(self.seed)
+        if threads == 1 or self.n_units <= _PIECE:
+            _multinomials(batch, self._strata, seed, block)
+            return
+        for number, of_block in enumerate(batch, block):
+            for size, end, stream, *tables in zip(self.sizes, *self._strata, strict=True):
+                key = seed, number, int(stream)
+                _multinomial_on_threads(of_block[end - size : end], key, tables, threads)
+
+
+def _multinomial_on_threads(counts: Array, key: Key, tables: list[Array], threads: int) -> None:
+    """The counts that `_multinomials` gives a stratum, drawn in pieces."""
+    thresholds, remainder = tables
+
+    def pieces() -> Iterator[tuple[Array, Array]]:
+        state = np.empty(_STATE, np.uint64)
+        _start(key, state)
+        for first in range(0, len(counts), _PIECE):
+            if first:
+                _skip(_PIECE, thresholds, state)
+            yield counts[first : first + _PIECE], state.copy()
+
+    def draw(piece: tuple[Array, Array]) -> tuple[Array, Array]:
+        (own, state), totals = piece, np.empty(LANES, np.uint32)
+        _poisson(own, thresholds, remainder, state, totals)
+        return state, totals
+
+    states, totals = zip(*map_threads(draw, pieces(), threads), strict=True)
+    states[-1][_MOST] = max(state[_MOST] for state in states)
+    _restore_size(counts, states[-1], np.add.reduce(totals, dtype=np.uint32))
 
 
 @dataclass(frozen=True)
@@ -89,11 +145,14 @@ class Shuffle:
     def block_bytes(self) -> int:
         return self.n_units * LANES
 
-    def tasks(self, blocks: range) -> range:
-        return blocks
+    def tasks(self, batches: Sequence[range]) -> list[int]:
+        return [batch.start for batch in batches]
 
-    def fill(self, counts: Array, block: int) -> None:
-        _select(counts, self.n_positive, _key(self.seed, block, -1), _new_state())
+    def fill(self, counts: Array, block: int, threads: int = 1) -> None:
+        state = np.empty(_STATE, np.uint64)
+        for number, of_block in enumerate(counts.reshape(-1, self.n_units, LANES), block):
+            _start((_signed(self.seed), number, -1), state)
+            _select(of_block, self.n_positive, state)
 
 
 @lru_cache(1024)
@@ -107,13 +166,8 @@ def _poisson_tables(mean: float) -> tuple[Array, Floats]:
     return shares.cumsum().astype(np.uint16), remainder / remainder[-1]
 
 
-def _key(seed: int, block: int, stream: int) -> Key:
-    return (seed + 2**63) % 2**64 - 2**63, block, stream
-
-
-def _new_state() -> Array:
-    """Room for the vector generator's three words."""
-    return np.empty((3, _GENERATORS), np.uint64)
+def _signed(seed: int) -> int:
+    return (seed + 2**63) % 2**64 - 2**63
 
 
 @inline
@@ -131,17 +185,21 @@ def _uniform(word: Any) -> Any:
     return word, np.int64(bits >> np.uint64(11)) * 2.0**-53
 
 
-@inline
-def _start(key: Key, state: Array) -> Any:
-    """From the key, a scalar generator and a vector one."""
+@kernel
+def _start(key: Key, state: Array) -> None:
     word = np.uint64(0)
     for part in key:
         word = _scramble(word ^ np.uint64(part))[1]
     for row in range(3):
         for column in range(_GENERATORS):
             word, state[row, column] = _scramble(word)
+    state[_COUNTER], state[_WORD], state[_MOST] = 1, word, _COMMON - 1
+
+
+@inline
+def _load_generator(state: Array) -> Any:
     a, b, c = load(state, 0, _GENERATORS), load(state, 1, _GENERATORS), load(state, 2, _GENERATORS)
-    return word, (a, b, c, 1)
+    return a, b, c, np.int64(state[_COUNTER])
 
 
 @inline
@@ -154,28 +212,63 @@ def _next_words(generator: Any) -> Any:
 
 
 @kernel
-def _multinomial(
-    counts: Array, thresholds: Array, remainder: Floats, key: Key, state: Array, totals: Array
+def _multinomials(batch: Array, strata: _Strata, seed: int, first_block: int) -> None:
+    state, totals = on_stack(_STATE, np.uint64), on_stack((LANES,), np.uint32)
+    for block in range(len(batch)):
+        start = 0
+        for stratum in range(len(strata.ends)):
+            counts, start = batch[block][start : strata.ends[stratum]], strata.ends[stratum]
+            _start((seed, first_block + block, strata.streams[stratum]), state)
+            _poisson(counts, strata.thresholds[stratum], strata.remainders[stratum], state, totals)
+            _restore_size(counts, state, totals)
+
+
+@kernel
+def _poisson(
+    counts: Array, thresholds: Array, remainder: Floats, state: Array, totals: Array
 ) -> None:
-    size = len(counts)
-    word, generator = _start(key, state)
-    t = thresholds
+    """Draw the counts and add them up. The vector generators' state is left as it was."""
+    generator, t = _load_generator(state), thresholds
     edges = full(t[0]), full(t[1]), full(t[2]), full(t[3]), full(t[4]), full(t[5]), full(t[6])
-    total, most = full(np.uint32(0)), _COMMON - 1
-    for first in range(0, size, _RUN):
-        run_total = full(np.uint16(0))
-        for unit in range(first, min(first + _RUN, size)):
-            generator, words = _next_words(generator)
-            drawn, left_over = _edges_passed(words, edges)
-            store(counts, unit, drawn)
-            if any_lane(left_over):
-                word, most = _draw_remainders(counts, unit, remainder, word, most)
-                drawn = load(counts, unit, LANES)
-            run_total += convert(drawn, np.uint16)
-        total += convert(run_total, np.uint32)
-    store(totals, 0, total)
+    store(totals, 0, full(np.uint32(0)))
+    # Units with a word left over are listed without a branch, which would stall the generators.
+    unfinished = on_stack((_LISTED,), np.uint64)
+    for start in range(0, len(counts), _LISTED):
+        stop, listed = min(start + _LISTED, len(counts)), np.uint64(0)
+        for first in range(start, stop, _RUN):
+            run_total = full(np.uint8(0))
+            for unit in range(np.uint64(first), np.uint64(min(first + _RUN, stop))):
+                generator, words = _next_words(generator)
+                drawn, left_over = _edges_passed(words, edges)
+                store(counts, unit, drawn)
+                run_total += drawn
+                unfinished[listed] = unit
+                listed += np.uint64(any_lane(left_over))
+            store(totals, 0, load(totals, 0, LANES) + convert(run_total, np.uint32))
+        for place in range(listed):
+            _draw_remainders(counts[unfinished[place]], remainder, state, totals)
+
+
+@kernel
+def _skip(n_units: int, thresholds: Array, state: Array) -> None:
+    """Move the generators on to where `_poisson` would have them after so many units."""
+    generator, word, last_edge = _load_generator(state), state[_WORD], thresholds[-1]
+    for _ in range(n_units):
+        generator, words = _next_words(generator)
+        left_over = lane_bits(words >= last_edge)
+        while left_over:
+            word, left_over = _uniform(word)[0], _without_lowest(left_over)
+    for row, vector in enumerate(generator[:3]):
+        store(state, row, vector)
+    state[_COUNTER], state[_WORD] = generator[3], word
+
+
+@kernel
+def _restore_size(counts: Array, state: Array, totals: Array) -> None:
+    """Add or remove draws until each resample has as many as there are units."""
+    word, most = state[_WORD], np.int64(state[_MOST])
     for lane in range(LANES):
-        lacking = size - np.int64(totals[lane])
+        lacking = len(counts) - np.int64(totals[lane])
         word = _add_draws(counts, lane, lacking, word)
         word = _remove_draws(counts, lane, -lacking, most, word)
 
@@ -207,35 +300,40 @@ def _add_draws(counts: Array, lane: int, lacking: Any, word: Any) -> Any:
 
 
 @inline
-def _remove_draws(counts: Array, lane: int, excess: Any, most: int, word: Any) -> Any:
+def _remove_draws(counts: Array, lane: int, excess: Any, most: Any, word: Any) -> Any:
     """To remove a draw at random, pick a unit, and accept it in proportion to its count."""
     while excess > 0:
         word, place = _uniform(word)
         unit = np.int64(place * len(counts))
-        if (place * len(counts) - unit) * most < counts[unit, lane]:
-            counts[unit, lane] -= 1
-            excess -= 1
+        count = counts[np.uint64(unit), lane]
+        accepted = (place * len(counts) - unit) * most < count
+        counts[np.uint64(unit), lane] = count - accepted
+        excess -= accepted
     return word
 
 
 @inline
-def _draw_remainders(counts: Array, unit: int, remainder: Floats, word: Any, most: int) -> Any:
-    """Also keeps track of the greatest count."""
-    for lane in range(LANES):
-        if counts[unit, lane] == _COMMON:
-            word, place = _uniform(word)
-            value = 0
-            while place >= remainder[value]:
-                value += 1
-            counts[unit, lane], most = value, max(most, value)
-    return word, most
+def _draw_remainders(of_unit: Array, remainder: Floats, state: Array, totals: Array) -> None:
+    lanes = lane_bits(load(of_unit, 0, LANES) >= _COMMON)
+    while lanes:
+        lane, lanes = lowest_bit(lanes), _without_lowest(lanes)
+        state[_WORD], place = _uniform(state[_WORD])
+        count = 0
+        while place >= remainder[count]:
+            count += 1
+        of_unit[lane], state[_MOST] = count, max(state[_MOST], np.uint64(count))
+        totals[lane] += count - _COMMON
+
+
+@inline
+def _without_lowest(bits: Any) -> Any:
+    return bits & (bits - np.uint64(1))
 
 
 @kernel
-def _select(counts: Array, n_positive: int, key: Key, state: Array) -> None:
+def _select(counts: Array, n_positive: int, state: Array) -> None:
     """Selection sampling: a row is positive with the chance (positives left) / (rows left)."""
-    size = len(counts) // 2
-    generator = _start(key, state)[1]
+    size, generator = len(counts) // 2, _load_generator(state)
     wanted = full(np.float64(n_positive))
     for row in range(size):
         place = full(0.0)

@@ -2,21 +2,24 @@
 
 import math
 import threading
-from collections.abc import Callable, Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Protocol
 
 import numpy as np
 
 from rocwise._arrays import Array, Floats
 from rocwise._progress import Progress
-from rocwise._resampling.lanes import LANES
+from rocwise._resampling.cache import announce_next_pause
+from rocwise._resampling.lanes import CACHE_LINE, LANES
 from rocwise._threads import map_threads
 
 #: Bytes for all threads' blocks of counts. One block is always allowed.
 BUDGET = 1_300_000_000
 #: Rows times blocks that a thread must have before waking it pays.
 _WORK_A_THREAD = 20_000
-_CACHE_LINE = 64
+#: Rows times blocks in a batch. Small blocks go together, to spare calls from Python.
+_WORK_A_BATCH = 8000
 
 
 class Draws(Protocol):
@@ -28,14 +31,26 @@ class Draws(Protocol):
     @property
     def block_bytes(self) -> int: ...
 
-    def tasks(self, blocks: range) -> Iterable[Any]:
-        """What `fill` needs for each block. Advanced by one thread at a time, in order."""
+    def tasks(self, batches: Sequence[range]) -> Iterable[Any]:
+        """What `fill` needs for each batch of blocks. Advanced in order, a thread at a time."""
 
-    def fill(self, counts: Array, task: Any) -> None: ...
+    def fill(self, counts: Array, task: Any, /, threads: int) -> None:
+        """Draw a batch: (blocks, units, `LANES`). The counts don't depend on the threads."""
 
 
 #: From a block's counts to values whose last axis is its resamples.
 Statistic = Callable[[Array], Floats]
+
+
+class BatchStatistic(ABC):
+    """A statistic that can take several small blocks at once, or several threads to a large one."""
+
+    @abstractmethod
+    def of_batch(self, batch: Array, threads: int) -> Floats:
+        """The blocks' values, one after another along the last axis."""
+
+    def __call__(self, counts: Array) -> Floats:
+        return self.of_batch(counts[None], 1)
 
 
 def blocks_for(boot_n: int) -> range:
@@ -54,21 +69,39 @@ def run_blocks(
     statistic: Statistic,
     blocks: range,
     threads: int,
-    after_each: Callable[[], None] = lambda: None,
+    advance: Callable[[int], None] = lambda done: None,
 ) -> Floats:
-    work = len(blocks) * max(draws.n_units, getattr(statistic, "n_rows", 0))
-    threads = min(threads, len(blocks), BUDGET // draws.block_bytes, work // _WORK_A_THREAD)
-    mine = threading.local()
+    rows = max(draws.n_units, getattr(statistic, "n_rows", 0))
+    size = max(1, _WORK_A_BATCH // rows) if isinstance(statistic, BatchStatistic) else 1
+    batches = [blocks[first : first + size] for first in range(0, len(blocks), size)]
+    threads = max(1, min(threads, len(blocks) * rows // _WORK_A_THREAD))
+    # Where the budget allows fewer blocks than threads, several threads share each block.
+    at_once = max(1, min(threads, len(batches), BUDGET // draws.block_bytes))
+    sharing, mine = threads // at_once, threading.local()
 
-    def run(task: Any) -> Floats:
+    def run(job: tuple[range, Any]) -> Floats:
+        numbers, task = job
         if not hasattr(mine, "counts"):
-            mine.counts = new_counts(draws.n_units)
-        draws.fill(mine.counts, task)
-        values = statistic(mine.counts)
-        after_each()
+            mine.counts = aligned((len(batches[0]), draws.n_units, LANES), np.uint8)
+        batch = mine.counts[: len(numbers)]
+        draws.fill(batch, task, sharing)
+        if isinstance(statistic, BatchStatistic):
+            values = statistic.of_batch(batch, sharing)
+        else:
+            values = statistic(batch[0])
+        advance(len(numbers))
         return values
 
-    return np.concatenate(map_threads(run, draws.tasks(blocks), threads), axis=-1)
+    jobs = zip(batches, draws.tasks(batches), strict=True)
+    found = map_threads(run, jobs, at_once)
+    announce_next_pause()
+    return np.concatenate(found, axis=-1)
+
+
+def join_blocks(values: Floats) -> Floats:
+    """From (blocks, ..., `LANES`) to (..., resamples)."""
+    by_block = values.transpose(*range(1, values.ndim - 1), 0, -1)
+    return by_block.reshape(*values.shape[1:-1], len(values) * LANES)
 
 
 def new_counts(n_units: int) -> Array:
@@ -78,5 +111,5 @@ def new_counts(n_units: int) -> Array:
 
 def aligned(shape: tuple[int, ...], dtype: Any = np.float64) -> Array:
     """An empty array that starts on a cache line. A vector that straddles two is slower."""
-    room = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
-    return np.ndarray(shape, dtype, room, -room.ctypes.data % _CACHE_LINE)
+    room = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, room, -room.ctypes.data % CACHE_LINE)

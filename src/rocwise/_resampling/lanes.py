@@ -5,6 +5,7 @@ elementwise, and a scalar operand takes the vector's type. They become LLVM's po
 instructions, which it fits to the processor, so nothing depends on automatic vectorisation.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -14,9 +15,10 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.np.arrayobj import populate_array
 
 #: Resamples in a block: as bytes, one cache line.
-LANES = 64
+LANES = CACHE_LINE = 64
 
 
 class Vector(types.Type):  # type: ignore[misc]
@@ -170,7 +172,7 @@ def prefetch(_: Any, array: Any, row: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, operands: Any) -> None:
         pointer = _row_pointer(context, builder, signature, operands, Vector(array.dtype))
-        reading_data_to_keep = [cgutils.int32_t(flag) for flag in (0, 3, 1)]
+        reading_data_to_keep = [cgutils.int32_t(flag) for flag in (0, 2, 1)]
         address = builder.bitcast(pointer, cgutils.voidptr_t)
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), [address, *reading_data_to_keep])
 
@@ -223,3 +225,44 @@ def any_lane(_: Any, mask: Any) -> Any:
         return _call(builder, f"llvm.vector.reduce.or.v{mask.width}i1", cgutils.bool_t, operands)
 
     return types.boolean(mask), emit
+
+
+@intrinsic
+def lane_bits(_: Any, mask: Any) -> Any:
+    """A word with a bit for each lane, the first lane's lowest."""
+
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        return builder.bitcast(operands[0], ir.IntType(LANES))
+
+    return types.uint64(mask), emit
+
+
+@intrinsic
+def lowest_bit(_: Any, word: Any) -> Any:
+    """The place of the lowest bit that is set."""
+
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        return builder.cttz(operands[0], cgutils.true_bit)
+
+    return types.int64(word), emit
+
+
+@intrinsic(prefer_literal=True)
+def on_stack(_: Any, shape: Any, dtype: Any) -> Any:
+    """An empty array of a constant shape, which lasts until the kernel returns."""
+    if not all(isinstance(length, types.IntegerLiteral) for length in shape):
+        return None
+    lengths = [length.literal_value for length in shape]
+    kind = types.Array(dtype.instance_type, len(lengths), "C")
+
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        room = cgutils.alloca_once(builder, context.get_data_type(kind.dtype), math.prod(lengths))
+        room.align, model = CACHE_LINE, np.empty(lengths, kind.dtype.name)
+        sizes, strides = (
+            [cgutils.intp_t(value) for value in own] for own in (model.shape, model.strides)
+        )
+        array = context.make_array(kind)(context, builder)
+        populate_array(array, room, sizes, strides, model.itemsize, meminfo=None)
+        return array._getvalue()
+
+    return kind(shape, dtype), emit

@@ -36,19 +36,21 @@ class RStream:
     def block_bytes(self) -> int:
         return 2 * self.n_units * LANES
 
-    def tasks(self, blocks: range) -> Iterator[Array]:
-        """For each block in turn, its counts with a row for each resample."""
+    def tasks(self, batches: Sequence[range]) -> Iterator[Array]:
+        """For each batch in turn, its blocks' counts with a row for each resample."""
         state = (_POWERS * np.uint32(self.seed % 2**32) + _OFFSETS)[-_N:].copy()
         halves, position = np.empty(_N + 1, np.uint32), np.array([_N + 1], np.int64)
         accepted = np.empty(_N + 1, np.uint32)
         sizes = np.array(self.sizes, np.int64)
-        for _ in blocks:
-            tallies = np.zeros((LANES, self.n_units), np.uint8)
-            _sample(tallies, sizes, state, halves, position, accepted)
+        for batch in batches:
+            tallies = np.zeros((len(batch), LANES, self.n_units), np.uint8)
+            for of_block in tallies:
+                _sample(of_block, sizes, state, halves, position, accepted)
             yield tallies
 
-    def fill(self, counts: Array, tallies: Array) -> None:
-        _transpose(tallies, counts)
+    def fill(self, counts: Array, tallies: Array, threads: int = 1) -> None:
+        for of_block, out in zip(tallies, counts, strict=True):
+            _transpose(of_block, out)
 
 
 @inline

@@ -11,9 +11,14 @@ from rocwise._lazy import lazy
 from rocwise._ranking.formulas import LOST
 from rocwise._ranking.ranking import Ranking
 from rocwise._resampling import sweep
-from rocwise._resampling.engine import Statistic, aligned
+from rocwise._resampling.engine import BatchStatistic, Statistic, aligned, join_blocks
 from rocwise._resampling.lanes import LANES
+from rocwise._resampling.pairs import count_pairs
 from rocwise._resampling.sweep import Walk
+from rocwise._threads import map_threads
+
+#: With so many rows to a step, where the steps end costs the general sweep little.
+_LONG_STEP = 40
 
 
 def plan_walk(ranking: Ranking, units: Indices | None, weights: Floats | None) -> Walk:
@@ -36,6 +41,8 @@ def plan_walk(ranking: Ranking, units: Indices | None, weights: Floats | None) -
         np.empty(0) if weights is None else weights.take(rows[:size]),
         edges,
         firsts,
+        bool(np.count_nonzero(above != through)),
+        weights is None and ranking.step_runs is None and size < _LONG_STEP * len(edges),
     )
 
 
@@ -58,11 +65,11 @@ class _OverWalks:
         return totals
 
 
-_NOTHING_GIVEN = np.ones((1, 4, LANES))
+_NOTHING_GIVEN = np.ones((1, 1, 4, LANES))
 
 
 @dataclass(frozen=True)
-class AreaSums(_OverWalks):
+class AreaSums(_OverWalks, BatchStatistic):
     """The sums of some kinds of term, then the positives and the negatives.
 
     The shape is (walks, segments, sums, resamples).
@@ -72,11 +79,19 @@ class AreaSums(_OverWalks):
     #: Each is passed a resample's positives and negatives, and fills in what the sweep is given.
     preparations: Sequence[Callable[[Floats, Floats, Floats], None]]
 
-    def __call__(self, counts: Array) -> Floats:
-        sums = aligned((len(self.walks), self._n_segments, sweep.NEGATIVES + 1, LANES))
-        for walk, out in zip(self.walks, sums, strict=True):
-            sweep.sum_areas(counts, walk, self._wanted, self._given(counts, walk), out)
-        return sums.take(self._kept, axis=2)
+    def of_batch(self, batch: Array, threads: int) -> Floats:
+        sums = aligned((len(self.walks), len(batch), self._n_segments, sweep.NEGATIVES + 1, LANES))
+        at_once = min(threads, len(self.walks))
+
+        def sweep_walk(number: int) -> None:
+            walk, out = self.walks[number], sums[number]
+            if walk.countable and not self._wanted:
+                count_pairs(batch, walk, out, threads // at_once)
+            else:
+                sweep.sum_areas(batch, walk, self._wanted, self._given(batch, walk), out)
+
+        map_threads(sweep_walk, range(len(self.walks)), at_once)
+        return join_blocks(sums.take(self._kept, axis=3).swapaxes(0, 1))
 
     @lazy
     def _wanted(self) -> int:
@@ -86,14 +101,15 @@ class AreaSums(_OverWalks):
     def _kept(self) -> Indices:
         return np.array([*self.terms, sweep.POSITIVES, sweep.NEGATIVES])
 
-    def _given(self, counts: Array, walk: Walk) -> Floats:
+    def _given(self, batch: Array, walk: Walk) -> Floats:
         """What depends on each resample's class totals, which takes a pass of its own."""
         if not self.preparations:
             return _NOTHING_GIVEN
-        given, totals = np.ones((self._n_segments, 4, LANES)), self._totals(counts, walk)
-        positives, negatives = np.where(totals, totals, 1).swapaxes(0, 1)
+        given = np.ones((len(batch), self._n_segments, 4, LANES))
+        totals = np.array([self._totals(counts, walk) for counts in batch])
+        positives, negatives = np.where(totals, totals, 1).transpose(2, 0, 1, 3)
         for prepare in self.preparations:
-            prepare(positives, negatives, given.swapaxes(0, 1))
+            prepare(positives, negatives, given.transpose(2, 0, 1, 3))
         return given
 
 

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from rocwise._arrays import Array, Floats, Indices
-from rocwise._resampling.engine import aligned
+from rocwise._resampling.engine import BatchStatistic, aligned, join_blocks
 from rocwise._resampling.jit import kernel
 from rocwise._resampling.lanes import LANES, convert, full, load, store
+from rocwise._threads import map_threads
 
 #: Rows whose counts stay in the nearest cache while each feature is added up.
 _CHUNK = 256
 
 
 @dataclass(frozen=True)
-class FeatureSums:
+class FeatureSums(BatchStatistic):
     """The shape is (runs, features, resamples)."""
 
     #: Already weighted: (features, rows).
@@ -28,11 +29,18 @@ class FeatureSums:
     def n_rows(self) -> int:
         return self.features.size
 
-    def __call__(self, counts: Array) -> Floats:
-        sums = aligned((self.ends.size, len(self.features), LANES))
-        sums.fill(0)
-        _add_up(counts, self.features, self.units, self.ends, sums)
-        return sums
+    def of_batch(self, batch: Array, threads: int) -> Floats:
+        def add_up(features: Floats) -> Floats:
+            sums = aligned((len(batch), self.ends.size, len(features), LANES))
+            sums.fill(0)
+            for counts, out in zip(batch, sums, strict=True):
+                _add_up(counts, features, self.units, self.ends, out)
+            return sums
+
+        if threads == 1:
+            return join_blocks(add_up(self.features))
+        shares = np.array_split(self.features, min(threads, len(self.features)))
+        return join_blocks(np.concatenate(map_threads(add_up, shares, len(shares)), axis=2))
 
 
 @kernel

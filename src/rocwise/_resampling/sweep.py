@@ -21,7 +21,7 @@ POSITIVES, NEGATIVES = BETWEEN_TP + 1, BETWEEN_TP + 2
 TP, FP, STEP, CORNER_TP, CORNER_FP = range(5)
 
 #: How many rows ahead counts are fetched. `Walk.units` has this many spare places at its end.
-AHEAD = 24
+AHEAD = 192
 #: Merits this close are equal.
 _ROUNDING = 1e-14
 
@@ -36,13 +36,16 @@ class Walk(NamedTuple):
     edges: Array
     #: Where those lines are.
     firsts: Array
+    tied: bool  #: whether any step holds a negative
+    #: Whether `count_pairs` can take it, and would gain by it.
+    countable: bool
 
 
 @inline
 def segment(walk: Walk, number: int) -> Walk:
     """The kernels walk one segment at a time."""
     edges = walk.edges[walk.firsts[number] : walk.firsts[number + 1] + 1]
-    return Walk(walk.units, walk.weights, edges, walk.firsts)
+    return Walk(walk.units, walk.weights, edges, walk.firsts, walk.tied, walk.countable)
 
 
 for _formula in (
@@ -77,18 +80,23 @@ def _vector_log_growth(start: Any, gain: Any) -> Any:
 
 
 @inline
+def counts_of(counts: Array, walk: Walk, row: Any) -> Any:
+    """A row's count in each resample. Those of a later row are fetched meanwhile."""
+    prefetch(counts, walk.units[row + np.uint64(AHEAD)])
+    return load(counts, walk.units[row], LANES)
+
+
+@inline
 def _total(counts: Array, walk: Walk, start: int, stop: int) -> Any:
     """The weight that each resample gives to a run of rows."""
     if walk.weights.size:
         weight = full(0.0)
         for row in range(np.uint64(start), np.uint64(stop)):
-            prefetch(counts, walk.units[row + np.uint64(AHEAD)])
-            weight += convert(load(counts, walk.units[row], LANES), np.float64) * walk.weights[row]
+            weight += convert(counts_of(counts, walk, row), np.float64) * walk.weights[row]
         return weight
     count = full(np.uint32(0))
     for row in range(np.uint64(start), np.uint64(stop)):
-        prefetch(counts, walk.units[row + np.uint64(AHEAD)])
-        count += convert(load(counts, walk.units[row], LANES), np.uint32)
+        count += convert(counts_of(counts, walk, row), np.uint32)
     return convert(count, np.float64)
 
 
@@ -112,7 +120,7 @@ def _tied(counts: Array, walk: Walk, step: int) -> Any:
 
 
 @inline
-def _add(out: Floats, row: int, values: Any) -> None:
+def add_to(out: Floats, row: int, values: Any) -> None:
     store(out, row, load(out, row, LANES) + values)
 
 
@@ -125,20 +133,22 @@ def class_totals(counts: Array, walk: Walk, out: Floats) -> None:
 
 
 @kernel
-def sum_areas(counts: Array, walk: Walk, wanted: int, given: Floats, out: Floats) -> None:
+def sum_areas(batch: Array, walk: Walk, wanted: int, given: Floats, out: Floats) -> None:
     """Add up the steps' terms for the ROC AUC, and for each area whose bit is set in `wanted`.
 
-    For each segment, or else for all, the rows of `given` are the weight of a negative in
-    precision, the two limits of a partial area, and the total of the negatives.
+    `out` is (blocks, segments, sums, lanes). For each block and segment, or else for all, the rows
+    of `given` are the weight of a negative in precision, the two limits of a partial area, and the
+    total of the negatives.
     """
-    for number in range(len(out)):
-        part, own = segment(walk, number), given[number % len(given)]
+    for block, number in np.ndindex(out.shape[:2]):
+        part, sums = segment(walk, number), out[block, number]
+        own = given[block % given.shape[0], number % given.shape[1]]
         for row in range(NEGATIVES + 1):
-            store(out[number], row, full(0.0))
+            store(sums, row, full(0.0))
         if wanted:
-            _sum_areas(counts, part, wanted, own, out[number])
+            _sum_areas(batch[block], part, wanted, own, sums)
         else:  # The compiler makes a leaner loop of this one.
-            _sum_areas(counts, part, 0, own, out[number])
+            _sum_areas(batch[block], part, 0, own, sums)
 
 
 @inline
@@ -150,27 +160,29 @@ def _sum_areas(counts: Array, walk: Walk, wanted: int, given: Floats, out: Float
             _add_step(fp, p, _tied(counts, walk, step), True, wanted, given, out)
         else:  # Adding minus zero changes no double, so the compiler drops those sums.
             _add_step(fp, p, full(-0.0), False, wanted, given, out)
-    _add(out, NEGATIVES, _total(counts, walk, walk.edges[-2, 2], walk.edges[-1, 2]))
+    add_to(out, NEGATIVES, _total(counts, walk, walk.edges[-2, 2], walk.edges[-1, 2]))
 
 
 @inline
 def _add_step(fp: Any, p: Any, q: Any, tied: bool, wanted: int, given: Floats, out: Floats) -> None:
-    _add(out, LOST, formulas.lost_pairs(fp, p, q))
+    add_to(out, LOST, formulas.lost_pairs(fp, p, q))
     store(out, NEGATIVES, fp + q)
     if wanted:
         tp, factor = load(out, POSITIVES, LANES), load(given, 0, LANES)
         if wanted & 1 << INTEGRAL:
             share = formulas.ratio(p, p + q * factor) if tied else full(1.0)
-            _add(out, INTEGRAL, formulas.precision_integral(tp, fp * factor, p, q * factor, share))
+            add_to(
+                out, INTEGRAL, formulas.precision_integral(tp, fp * factor, p, q * factor, share)
+            )
         if wanted & 1 << RECTANGLES:
-            _add(out, RECTANGLES, formulas.precision_rectangle(tp, fp * factor, p, q * factor))
+            add_to(out, RECTANGLES, formulas.precision_rectangle(tp, fp * factor, p, q * factor))
         if wanted & 1 << BETWEEN_FP:
             low, high = load(given, 1, LANES), load(given, 2, LANES)
-            _add(out, BETWEEN_FP, formulas.area_between_fp(fp, p, q, low, high))
+            add_to(out, BETWEEN_FP, formulas.area_between_fp(fp, p, q, low, high))
         if wanted & 1 << BETWEEN_TP:
             low, high, tn = load(given, 1, LANES), load(given, 2, LANES), load(given, 3, LANES)
-            _add(out, BETWEEN_TP, formulas.area_between_tp(tp, tn - fp, p, q, low, high))
-    _add(out, POSITIVES, p)
+            add_to(out, BETWEEN_TP, formulas.area_between_tp(tp, tn - fp, p, q, low, high))
+    add_to(out, POSITIVES, p)
 
 
 @kernel
