@@ -6,6 +6,7 @@ from typing import NamedTuple
 from werkzeug.datastructures import MultiDict
 
 from rocwise._app.terms import LABELS
+from rocwise._messages import InputError
 
 
 class Question(NamedTuple):
@@ -55,41 +56,58 @@ class Choices:
         for name, separator in _SEPARATORS.items():
             values[name] = [part.strip() for part in re.split(separator, form.get(name, ""))]
 
-        markers = values["scores"]
-        values["threshold"] += [
-            f"{name}={at}" for name in markers if (at := form.get(f"threshold:{name}", "").strip())
-        ]
-        groups: dict[str, list[str]] = {}
-        for name in markers:
-            if group := form.get(f"runs:{name}", "").strip():
-                groups.setdefault(group, []).append(name)
-        values["runs"] = [f"{group}={','.join(names)}" for group, names in groups.items()]
-        grouped = {name for names in groups.values() for name in names}
-        values["scores"] = [name for name in markers if name not in grouped]
-
+        self._markers = values["scores"]
+        values["threshold"] += map("=".join, self._for_each(form, "threshold").items())
+        self._groups = self._for_each(form, "runs")
         values["metrics"] = question.metrics.split() if question else []
         if question is QUESTIONS["risks"] and any(values["threshold"]):
             values["metrics"].append("net_benefit")
-        self.markers = markers
         self.options = {name: [*filter(None, own)] for name, own in values.items() if any(own)}
+
+    def _for_each(self, form: "MultiDict[str, str]", option: str) -> dict[str, str]:
+        return {name: own for name in self._markers if (own := form.get(f"{option}:{name}"))}
 
     def one(self, name: str) -> str | None:
         return self.options[name][0] if name in self.options else None
 
     def arguments(self, path: str) -> list[str]:
         words = [self.command] if self.command == "table" else [self.command, path]
-        for name, values in self.options.items():
+        for name, values in (self.options | self._for_readers()).items():
             option = "--" + name.replace("_", "-")
-            if name in _FLAGS:
-                words.append(option)
+            if name in _FLAGS or (name == "lower_is_positive" and "model" in self.options):
+                words.append(option)  # Long data have one column of scores, for all models.
             elif any(value.startswith("-") for value in values):
                 words += [f"{option}={value}" for value in values]
-            else:
+            elif values:
                 words += [option, *values]
         return words
+
+    def _for_readers(self) -> dict[str, list[str]]:
+        """The options in which a group stands for its readers' columns."""
+        if not self._groups:
+            return {}
+        low = self.options.get("lower_is_positive", [])
+        alone = [name for name in self._markers if name not in self._groups]
+        runs: dict[str, list[str]] = {}
+        for name, group in self._groups.items():
+            runs.setdefault(group, []).append(name)
+        for group, names in runs.items():
+            if group in alone or "=" in group:
+                raise InputError(f"--runs cannot use the name {group!r}. Choose another.")
+            if "," in "".join(names):
+                raise InputError("--runs cannot hold a column with a comma in its name. Rename it.")
+            if len({name in low for name in names}) > 1:
+                raise InputError(
+                    f"--lower-is-positive must hold for all of {group!r}, or for none."
+                )
+        return {
+            "scores": alone,
+            "runs": [f"{group}={','.join(names)}" for group, names in runs.items()],
+            "lower_is_positive": [*dict.fromkeys(self._groups.get(name, name) for name in low)],
+        }
 
     def columns(self) -> dict[str, str]:
         """The field in which each column was chosen."""
         roles = "label", "cluster", "by", "weights", "counts", "id", "run", "model"
         chosen = {column: role for role in roles for column in self.options.get(role, ())}
-        return dict.fromkeys(self.markers, "scores") | chosen
+        return dict.fromkeys(self._markers, "scores") | chosen

@@ -76,7 +76,9 @@ class Call:
         """The library takes tables, not files, and Polars reads only a tidy file as we do."""
         with suppress(pl.exceptions.PolarsError):
             plain = pl.read_csv(self._path, columns=list(self._columns), glob=False)
-            return not all(plain[name].equals(own) for name, own in self._columns.items())
+            return not all(
+                plain[name].equals(own, check_dtypes=True) for name, own in self._columns.items()
+            )
         return bool(self._columns)
 
     def for_python(self, data_file: str) -> str:

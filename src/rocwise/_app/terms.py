@@ -13,6 +13,7 @@ LABELS = {
     "lower_is_positive": "Low is bad",
     "score_levels": "Grades in order",
     "missing_codes": "Values that mean missing",
+    "missing": "If one marker is missing",
     "runs": "Groups of readers",
     "id": "Case column",
     "run": "Reader column",
@@ -38,6 +39,17 @@ LABELS = {
     "keep_na": "NA is a name",
 }
 
+#: Advice that a user of the page cannot follow, and what takes its place.
+_ADVICE = {
+    r'Invalid value for (\S+): unable to convert "(.*)" into int.*': r"\1 is '\2'. Give a count.",
+    r'Invalid value for (\S+): unable to convert "(.*)" into float.*': r"\1 is '\2'. Give a "
+    "number such as 0.9, with a point.",
+    r"The metric '\w+' needs one cut-off\..*": "Not every test has just two values. Tick only "
+    "yes/no tests, or give a --threshold for each.",
+    r", and pass logits .*": ", or choose another question.",
+    r"set --metrics to sensitivity and specificity": "choose “Compare yes/no tests”",
+    r"--model, --run, --outcome or --fold": "--model or --run",
+}
 #: Messages quote the user's own text, which is left as it is.
 _QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 _PARTS = re.compile(
@@ -57,6 +69,8 @@ def reworded(message: str) -> str:
         verb = "add it to " if found["it"] else "use " if found["verb"] else ""
         return f"{_cased(verb, found[0])}“{LABELS[name]}”"
 
+    for advice, instead in _ADVICE.items():
+        message = re.sub(advice, instead, message)
     return _PARTS.sub(reword, message)
 
 

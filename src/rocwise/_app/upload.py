@@ -1,6 +1,5 @@
 """The user's file, which is on disk only while it is being read, and what the page shows of it."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,9 +12,7 @@ import fastexcel
 import polars as pl
 
 from rocwise._app.choices import Choices
-from rocwise._cli.options import File
-from rocwise._cli.source import Source
-from rocwise._files import Table
+from rocwise._files import Table, read_table
 from rocwise._files.cells import as_text, whole_numbers
 from rocwise._messages import InputError
 from rocwise._study.labels import loosely, plain_positive
@@ -25,7 +22,6 @@ MOST_BYTES = MOST_MEGABYTES * 10**6
 
 _PREVIEW_ROWS, _SAMPLED_ROWS, _EXAMPLES = 5, 200, 3
 _MOST_CLASSES = 12
-_LONGEST_NAME = 60
 
 
 @dataclass(frozen=True)
@@ -35,9 +31,9 @@ class Upload:
 
     @property
     def name(self) -> str:
-        """One that every system allows, and that names no other folder."""
-        name = re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", self.given_name)[-_LONGEST_NAME:]
-        return name.strip(". ") or "data"
+        """Without any folder."""
+        name = Path(self.given_name).name
+        return name if name.strip(".") else "data"
 
     @contextmanager
     def on_disk(self) -> Iterator[str]:
@@ -58,13 +54,11 @@ class Upload:
 
 def read(path: str, choices: Choices) -> Table:
     """As the command does, for which the outcome's name marks the header and the totals."""
-    file = File(
-        sheet=choices.one("sheet"),
-        encoding=choices.one("encoding"),
-        missing_codes=choices.options.get("missing_codes"),
-        keep_na="keep_na" in choices.options,
-    )
-    return Source(path, file, {"labels": [choices.one("label") or ""]}, several=True).table
+    label, sheet, encoding = map(choices.one, ("label", "sheet", "encoding"))
+    table = read_table(path, label or "", sheet=sheet, encoding=encoding)
+    table.missing_codes = choices.options.get("missing_codes", ())
+    table.spells_missing &= "keep_na" not in choices.options
+    return table
 
 
 def preview(table: Table) -> dict[str, Any]:

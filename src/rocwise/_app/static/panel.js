@@ -15,7 +15,8 @@ export class Panel {
     this.answer = form.querySelector(".answer");
     this.work = new AbortController();
     form.addEventListener("submit", (event) => event.preventDefault());
-    form.addEventListener("input", ({ target }) => this.changed(target));
+    form.addEventListener("input", ({ target }) => target.type === "text" && this.changed(target));
+    form.addEventListener("change", ({ target }) => target.type !== "text" && this.changed(target));
     this.answer.addEventListener("click", ({ target }) => {
       if (target.dataset.download) this.attempt(() => this.download(target.dataset));
     });
@@ -34,6 +35,9 @@ export class Panel {
     clearTimeout(this.timer);
     this.work.abort();
     this.work = new AbortController();
+    // The page keeps the length that is in view, so that it does not jump under the pointer.
+    const { top, bottom } = this.form.getBoundingClientRect();
+    this.form.style.minHeight = `${Math.min(bottom, innerHeight) - top}px`;
     this.answer.replaceChildren();
     for (const fault of this.form.querySelectorAll(".fault")) fault.textContent = "";
     for (const field of this.form.elements) field.removeAttribute("aria-invalid");
@@ -91,7 +95,7 @@ export class Panel {
     const body = new FormData();
     for (const field of this.form.elements) {
       const unticked = ["checkbox", "radio"].includes(field.type) && !field.checked;
-      if (field.name && shown(field) && !unticked) body.append(field.name, field.value);
+      if (field.name && shown(field) && !unticked) body.append(field.name, field.value.trim());
     }
     return body;
   }
