@@ -123,6 +123,8 @@ class Groups:
             df = np.broadcast_to(gap.df, gap.values.shape)[0, model]
             return chi_square(gap.statistic()[0, model].item() ** 2, 1, None, df.item())
         own = None if correlation is None else correlation[np.ix_(segments, segments)]
+        if own is not None and self.found.source.study.has_runs:
+            own = _exchangeable(own)
         return chi_square(
             _least_misfit(columns, own), segments.size - 1, self._n_clusters, math.inf
         )
@@ -135,6 +137,15 @@ class Groups:
     @lazy
     def _pairs(self) -> dict[tuple[int, int], Pivot]:
         return {}
+
+
+def _exchangeable(correlation: Floats) -> Floats:
+    """One correlation for all pairs, as in Obuchowski and Rockette's model.
+
+    A few runs cannot show more: their own matrix leaves some contrasts without any variance.
+    """
+    apart = ~np.eye(len(correlation), dtype=bool)
+    return np.where(apart, correlation[apart].mean(), 1.0)
 
 
 def _least_misfit(columns: Floats, correlation: Floats | None) -> float:

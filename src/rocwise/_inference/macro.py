@@ -17,10 +17,16 @@ from rocwise._lazy import lazy
 from rocwise._options import Interval
 from rocwise._study.study import Study
 
+_WIDENED = "widened as far as their terms' own limits combine to (MOVER; Zou, Huang and Zhang 2009)"
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Mean(Estimates):
-    """Of some parts. Its default limits are Student's, on the metric's logit or log scale."""
+    """Of some parts. Its default limits are Student's, on the metric's logit or log scale.
+
+    They also hold what the parts' own limits combine to, because a part with few rows of a class,
+    or near a bound, is too lopsided for its standard error to describe.
+    """
 
     parts: Estimates
 
@@ -31,24 +37,35 @@ class Mean(Estimates):
     def baseline(self) -> Floats:
         return self.mean(np.broadcast_to(self.parts.baseline, self.parts.values.shape))
 
+    def _reaches(self, of_parts: Floats, parts_errors: Floats, std_errors: Floats) -> Floats:
+        """The MOVER method for a mean (Zou, Huang and Zhang 2009): (2, segments, columns).
+
+        The parts' reaches shrink as averaging shrinks the standard error, where there is one.
+        """
+        shrink = np.fmin(std_errors / np.sqrt(self.mean(parts_errors**2)), 1)
+        squares = np.array([self.mean(own**2) for own in of_parts])
+        return np.where(std_errors > 0, shrink, 1) * np.sqrt(squares)
+
     def _default_limits(self, conf_level: float) -> Limits:
+        values, parts = self.values, self.parts
         half_widths = t_value(conf_level, self.class_df) * self.std_errors
-        limits = intervals.transformed(self.values, half_widths, self.metric.bounds)
-        if not self.without_spread.any():
-            return limits
-        lower, upper = map(self.mean, self.parts.limits("score", conf_level))
-        return intervals.either(self.without_spread, (lower, upper), limits)
+        student = intervals.transformed(values, half_widths, self.metric.bounds)
+        lower, upper = intervals.either(self.without_spread, (values, values), student)
+        reaches = np.array(parts.limits("score", conf_level)) - parts.values
+        down, up = self._reaches(reaches, parts.std_errors, self.std_errors)
+        return np.fmin(lower, values - down), np.fmax(upper, values + up)
 
     @property
     def interval(self) -> Array:
-        return np.where(
-            self.without_spread, "mean of limits", intervals.scale_of(self.metric.bounds)
-        ).astype(object)
+        both = f"{intervals.scale_of(self.metric.bounds)} and MOVER"
+        return np.where(self.without_spread, "MOVER", both).astype(object)
 
     @property
     def interval_sentence(self) -> str:
-        others = self.parts.interval_sentence
-        return f"Student t intervals on the logit or log scale for means, and otherwise {others}"
+        return (
+            "Student t intervals for means, on the logit or log scale where the measure is bounded "
+            f"and {_WIDENED}, and otherwise {self.parts.interval_sentence}"
+        )
 
     def against_chance(self, resampling: Resampling) -> list[Verdict]:
         return hypotheses.against_baseline(self)
@@ -119,11 +136,21 @@ class Macro(Mean):
     @property
     def differences_sentence(self) -> str:
         each = self.parts.differences_sentence
-        return f"a t test of the macro averages and, for each outcome, {each}"
+        return f"a t test of the macro averages, {_WIDENED}, and, for each outcome, {each}"
 
     def _default_differences(self, pairs: Pairs, conf_level: float) -> Pivot:
         df = np.minimum(*(self.class_df[:, models] for models in pairs))
-        return replace(self.wald_differences(pairs), df=df)
+        found, each = (
+            self.wald_differences(pairs),
+            self.parts.differences(pairs, "score", conf_level),
+        )
+        reaches = self._reaches(
+            np.array(each.limits(conf_level)) - each.values,
+            self.parts.wald_differences(pairs).std_errors,
+            found.std_errors,
+        )
+        down, up = np.fmax(reaches / t_value(conf_level, df), found.std_errors)
+        return replace(found, df=df, spreads=(down, up), method="t and MOVER")
 
     def cautions(self, names: Sequence[str], interval: Interval) -> list[str]:
         if reason := self.shortfalls[0]:

@@ -10,12 +10,13 @@ import numpy as np
 
 from rocwise._arrays import Array, Bools, Floats, Indices, Limits, quietly
 from rocwise._inference import intervals
+from rocwise._inference.distributions import t_value, z_value
 from rocwise._inference.estimates import Estimates, Pairs
 from rocwise._inference.estimation import FromRows
 from rocwise._inference.intervals import NOISE
 from rocwise._inference.macro import Mean
 from rocwise._inference.moments import correlation_of
-from rocwise._inference.pivots import Pivot, denoised, join
+from rocwise._inference.pivots import Pivot, denoised, join, mover
 from rocwise._lazy import lazy
 from rocwise._options import Interval
 from rocwise._study.study import Study
@@ -142,7 +143,11 @@ class OverRuns(Mean):
 
     @property
     def differences_sentence(self) -> str:
-        return "the Obuchowski-Rockette test, run by run where the models have the same runs"
+        return (
+            "the Obuchowski-Rockette test, run by run where the models have the same runs, with "
+            "the limit away from zero widened as far as the models' own limits combine to (MOVER; "
+            "Zou and Donner 2008)"
+        )
 
     def _cov(self, a: Indices, b: Indices) -> Floats:
         return self.parts.covariances.matrix[:, a[:, None], b]
@@ -187,7 +192,10 @@ class OverRuns(Mean):
     @quietly
     def differences(self, pairs: Pairs, interval: Interval, conf_level: float) -> Pivot:
         single = (self.n_runs[pairs.a] == 1) & (self.n_runs[pairs.b] == 1)
-        found = [self.wald_differences(Pairs(pairs.a[~single], pairs.b[~single]))]
+        of_means = Pairs(pairs.a[~single], pairs.b[~single])
+        found = [self.wald_differences(of_means)]
+        if interval == "score":
+            found = [self._widened(found[0], of_means, conf_level)]
         if not single.any():
             return found[0]
         firsts = np.array([_places(own)[0] for own in self.members])
@@ -197,6 +205,20 @@ class OverRuns(Mean):
             )
         )
         return self._masked_pairs(pairs, join(found, single.argsort(kind="stable").argsort()))
+
+    def _widened(self, found: Pivot, pairs: Pairs, conf_level: float) -> Pivot:
+        """Near a bound, a gap that is small by chance has a small spread too.
+
+        So the limit away from zero also answers to the models' own (Zou and Donner 2008). The test
+        of no difference stays as it is.
+        """
+        (a, b), own, errors = pairs, self.pivot(conf_level), found.std_errors
+        x, y = self.std_errors[:, a], self.std_errors[:, b]
+        correlations = np.where(x * y > 0, (x * x + y * y - errors**2) / (2 * x * y), 0).clip(-1, 1)
+        spreads = np.array(mover(own.take(a, 1), own.take(b, 1), correlations))
+        spreads *= z_value(conf_level) / t_value(conf_level, found.df)
+        down, up = np.fmax(spreads * [found.values <= 0, found.values >= 0], errors)
+        return replace(found, spreads=(down, up))
 
     @quietly
     def wald_differences(self, pairs: Pairs) -> Pivot:
