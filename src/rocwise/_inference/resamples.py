@@ -114,6 +114,8 @@ def bootstrap(study: Study, resampling: Resampling) -> Resamples:
     """Each segment gets the draws that it would get alone, so those of one size share them."""
     from rocwise._resampling.draws import Bootstrap
 
+    if not len(study):  # Such as an outcome that one model never scored.
+        return Resamples(Bootstrap([1], resampling.seed), None, resampling)
     sizes = study.sizes
     strata = (sizes.classes.units if resampling.stratified else sizes.n_units).astype(np.intp)
     if len(strata) == 1:
