@@ -139,6 +139,9 @@ def influence_on_mean(influence: Floats, cells: Study, study: Study) -> Floats:
 def _replicates(
     study: Study, metrics: Sequence[Metric], resamples: Resamples
 ) -> dict[Metric, Floats]:
+    if not len(study):  # Two models may have no row in common.
+        shape = len(study.counts), len(study.scores), resamples.resampling.boot_n
+        return {metric: np.full(shape, np.nan) for metric in metrics}
     cells = study.by_fold or study
     if cells is not study and cells.origin:
         resamples = resamples.of_rows(cells.origin.rows)

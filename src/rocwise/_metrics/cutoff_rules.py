@@ -163,15 +163,14 @@ class Choice:
         )
 
     def neighbours(self, corners: Indices) -> Neighbours:
-        ranking, values = self.ranking, self.score.values
+        ranking, values = self.ranking, _or_zero(self.score.values)
         sides = []
         for rows, runs, ends in (
             (ranking.positives, ranking.positive_runs, ranking.stairs.ends),
             (ranking.negatives, ranking.negative_runs, ranking.stairs.through),
         ):
             first = self._at(corners, ends, runs.starts[:, None])
-            held = rows if rows.size else np.zeros(1, np.intp)  # An outcome may lack a class.
-            called, spared = values.take(held.take([first - 1, first], mode="clip"))
+            called, spared = values.take(_or_zero(rows).take([first - 1, first], mode="clip"))
             sides.append(
                 Neighbours(called, spared, first > runs.starts[:, None], first < runs.ends[:, None])
             )
@@ -214,6 +213,11 @@ class Choice:
             else:
                 found.append(self.score.threshold(-self._never if any_called else self._never))
         return found
+
+
+def _or_zero(values: Array) -> Array:
+    """Something to take from, where an outcome or a pair of models has no such rows."""
+    return values if values.size else np.zeros(1, values.dtype)
 
 
 class Chosen(Cutoff):

@@ -108,6 +108,11 @@ def check_study(
     status = classes.of(label_column)
     rows, n_negative, dropped = select_rows(status, label_column, models, design, reading.missing)
     refuse_faults(find_missing_ids(design, rows))
+    if table.absent and not rows.size:
+        raise InputError(
+            f"No case has a label and every score. {warnings[0]} Check that {arg.id} is written "
+            f"alike everywhere; or, if the cases differ by design, set {arg.missing} to 'pairwise'."
+        )
     check_both_classes(classes, rows.size - n_negative, n_negative, dropped)
     by, fold, outcome = (
         make_grouping(name, design[name], rows) if name in design else None
