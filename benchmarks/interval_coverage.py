@@ -6,11 +6,11 @@ To add a part, write a module in `coverage_study` with a `report(study)`, and li
 import argparse
 from pathlib import Path
 
-from coverage_study import areas, cutoffs, global_tests
+from coverage_study import areas, cutoffs, decisions, global_tests
 from coverage_study.cells import Study
 from coverage_study.populations import SETS
 
-PARTS = {"areas": areas, "tests": global_tests, "cutoffs": cutoffs}
+PARTS = {"areas": areas, "tests": global_tests, "cutoffs": cutoffs, "decisions": decisions}
 
 
 def main():
