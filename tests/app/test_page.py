@@ -51,6 +51,7 @@ def test_from_a_messy_workbook_to_the_word_report(page, workbook, agrees, scratc
     assert (page.faults(), page.status) == ({}, "Next: Choose the value that means diseased.")
     assert page.each("#positive", "e.length") == [3]  # "poor " is no third class.
     page.choose("Value that means diseased", "Poor")
+    assert page.each(".marker small")[-1].endswith(" to 999")
     page.tick("Troponin (ng/L)", "Albumin", low=["Albumin"])
     page.settle()
     assert "Row 9 of column 'Albumin' holds 'not done'" in page.faults()["scores"]
@@ -193,7 +194,7 @@ def test_the_demo_and_the_calculator_by_keyboard(page, agrees):
 
 
 def test_names_stay_text_and_a_corrected_file_keeps_the_choices(page, agrees, tmp_path):
-    name, file = "-<img src=x> --by", tmp_path / "<b>.csv"
+    name, file = "-<img src=x> --by", tmp_path / "R&amp;D.csv"
     rows = [f"{['<i>ill', 'well', 'unsure'][at % 3]},{at % 7}" for at in range(30)]
     file.write_text("\n".join([f"ill,{name}", *rows, "well,<u>"]))
     start(page, file)
@@ -204,12 +205,17 @@ def test_names_stay_text_and_a_corrected_file_keeps_the_choices(page, agrees, tm
     assert f"{name!r} holds '<u>'" in page.faults()["scores"]
     file.write_text("\n".join([f"ill,{name}", *rows]))
     page.upload(file)
-    agrees(f"compare '<b>.csv' --label ill --positive '<i>ill' --one-vs-rest '--scores={name}'")
+    agrees(f"compare 'R&amp;D.csv' --label ill --positive '<i>ill' --one-vs-rest '--scores={name}'")
     assert page.each("i, u, img[src=x], .answer b") == []
 
 
-def test_files_that_are_refused(page, study, tmp_path):
-    start(page, study)
+def test_a_dropped_file_and_files_that_are_refused(page, study, tmp_path):
+    drop = """const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File([arguments[0]], "dropped.csv"));
+        document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));"""
+    page.browser.execute_script(drop, study.read_text())
+    until(lambda: page.each("#size") == ["dropped.csv has 120 rows. It starts:"])
+    page.choose("Outcome column", "ill")
     page.tick("old")
     page.tables()
     with (tmp_path / "large.csv").open("wb") as file:

@@ -43,8 +43,8 @@ def _received() -> tuple[Upload, Choices]:
     return Upload(request.form.get("name", ""), file.read() if file else b""), Choices(request.form)
 
 
-def _fault(error: BadInputError, choices: Choices, *fallback: str) -> Json:
-    fields = [*fields_of(str(error), choices.columns()), *fallback]
+def _fault(error: BadInputError, choices: Choices) -> Json:
+    fields = [*fields_of(str(error), choices.columns()), "scores"]
     return {"error": printable(reworded(str(error))), "fields": fields}
 
 
@@ -83,9 +83,8 @@ def describe() -> Json:
             if (label := choices.one("label")) and label in table.columns:
                 found |= upload.classes(table, label)
     except BadInputError as error:
-        found |= _fault(error, choices, "label")
-        if "columns" not in found:
-            found["fields"] = ["file"]
+        found |= _fault(error, choices)
+        found["fields"].insert(0, "label" if "columns" in found else "file")
     return found
 
 
@@ -125,7 +124,7 @@ def _parts(file: Upload, choices: Choices) -> Iterator[Json]:
         }
         yield from _figures_of(result)
     except BadInputError as error:
-        yield _fault(error, choices, "scores")
+        yield _fault(error, choices)
     yield {"done": True}
 
 

@@ -13,14 +13,14 @@ import polars as pl
 
 from rocwise._app.choices import Choices
 from rocwise._files import Table, read_table
-from rocwise._files.cells import as_text, whole_numbers
+from rocwise._files.cells import NumberStyle, as_text, to_numbers, whole_numbers
 from rocwise._messages import InputError
 from rocwise._study.labels import loosely, plain_positive
 
 MOST_MEGABYTES = 50
 MOST_BYTES = MOST_MEGABYTES * 10**6
 
-_PREVIEW_ROWS, _SAMPLED_ROWS, _EXAMPLES = 5, 200, 3
+_PREVIEW_ROWS, _EXAMPLES = 5, 3
 _MOST_CLASSES = 12
 
 
@@ -62,19 +62,28 @@ def read(path: str, choices: Choices) -> Table:
 
 
 def preview(table: Table) -> dict[str, Any]:
-    cells = [_shown(table.load(at).head(_SAMPLED_ROWS)) for at in range(len(table.columns))]
+    cells = [_as_text(table.load(at)) for at in range(len(table.columns))]
     return {
-        "n_rows": table.load(0).len(),
+        "n_rows": cells[0].len(),
         "columns": table.columns,
-        "rows": list(zip(*(column[:_PREVIEW_ROWS] for column in cells), strict=True)),
-        "examples": [[*dict.fromkeys(filter(None, column))][:_EXAMPLES] for column in cells],
+        "rows": list(zip(*(own[:_PREVIEW_ROWS].fill_null("") for own in cells), strict=True)),
+        "examples": [_examples(own, table.style) for own in cells],
     }
 
 
-def _shown(cells: pl.Series) -> list[str]:
+def _as_text(cells: pl.Series) -> pl.Series:
     if cells.dtype.is_nested() or cells.dtype == pl.Binary:
-        return ["…"] * cells.len()
-    return as_text(whole_numbers(cells)).fill_null("").to_list()
+        return pl.repeat("…", cells.len(), eager=True)
+    return as_text(whole_numbers(cells.alias("")))
+
+
+def _examples(cells: pl.Series, style: NumberStyle) -> str:
+    """The range of a column of numbers, in which a code such as 999 shows, or its first values."""
+    distinct = cells.drop_nulls().unique(maintain_order=True)
+    numbers = to_numbers(distinct, style)[0].cast(pl.Float64).drop_nulls().drop_nans().sort()
+    if numbers.len() > max(_EXAMPLES, distinct.len() / 2):
+        return f"{numbers[0]:g} to {numbers[-1]:g}"
+    return " · ".join(distinct[:_EXAMPLES])
 
 
 def classes(table: Table, label: str) -> dict[str, Any]:

@@ -3,8 +3,7 @@
 
 const TYPING_MS = 350;
 const CLICKING_MS = 60;
-const STOPPED = "rocwise does not answer. If its window was closed, start it again.";
-const CRASHED = "rocwise failed, and gave no result. Its window shows why.";
+const FAILED = "rocwise did not answer. Its window shows why. If that was closed, start it again.";
 
 // A form goes on working while the other tab is in front.
 const shown = (element) => !element.closest("[hidden]:not(form)");
@@ -54,7 +53,9 @@ export class Panel {
     try {
       await task();
     } catch (error) {
-      if (!signal.aborted) this.say(error instanceof TypeError ? STOPPED : CRASHED, { bad: true });
+      if (signal.aborted) return;
+      this.say(FAILED, { bad: true });
+      throw error;
     }
   }
 
@@ -73,7 +74,7 @@ export class Panel {
     const place = places.find(shown);
     if (!place) return this.say(error, { bad: true });
     place.textContent = error;
-    place.closest("details")?.setAttribute("open", "");
+    for (const named of places) named.closest("details")?.setAttribute("open", "");
     const field = place.parentElement.querySelector(":checked:is(input), input, select");
     field.setAttribute("aria-invalid", "true");
     this.say("No answer yet: see the message in red.", { bad: true, sight: field });

@@ -13,13 +13,17 @@ export class Study extends Panel {
   constructor(form) {
     super(form);
     byId("demo").addEventListener("click", () =>
-      this.attempt(async () => this.open(new File([await (await fetch("demo")).blob()], "demo.csv"))),
+      this.attempt(async () => {
+        await this.open(new File([await (await fetch("demo")).blob()], "demo.csv"));
+        byId("demo-note").hidden = false;
+      }),
     );
     this.say("Next: Choose a file, or try the demo data.");
   }
 
   async open(file) {
     this.clear();
+    byId("demo-note").hidden = true;
     const { signal } = this.work;
     const most = Number(byId("file").dataset.mostBytes);
     const tooLarge = file.size > most;
@@ -93,7 +97,7 @@ export class Study extends Panel {
     const examples = new Map(columns.map((name, at) => [name, preview.examples[at]]));
     keep(byId("markers"), [...examples.keys()], marker);
     for (const row of byId("markers").children)
-      row.querySelector("small").textContent = examples.get(row.dataset.key).join(" · ");
+      row.querySelector("small").textContent = examples.get(row.dataset.key);
     this.arrange();
   }
 
