@@ -4,6 +4,7 @@ import io
 import sys
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,7 +20,13 @@ Verdict = dict[str, Any]
 #: Takes the result in place of the terminal, as the page of `rocwise app` does.
 receiver: ContextVar[Callable[["Result"], None] | None] = ContextVar("receiver", default=None)
 
-_TERMS = {"labels": "--label", "leave_dask": "leave out --scheduler"}
+_TERMS = {
+    "labels": "--label",
+    "leave_dask": "leave out --scheduler",
+    "kind": "--plot",
+    "metric": "--plot-metric",
+    "models": "--plot-models",
+}
 
 
 def as_option(argument: str) -> str:
@@ -58,21 +65,37 @@ def check_outputs(output: Output, files: Iterable[str] = ()) -> None:
             check_destination(path, inputs)
 
 
+def _figure_options(output: Output) -> dict[str, Any]:
+    """As `plot` names them."""
+    options = {
+        name: getattr(output, name) for name in ("title", "colors", "band", "by_group", "log_x")
+    }
+    options |= {"kind": output.plot, "metric": output.plot_metric, "models": output.plot_models}
+    return {
+        name: None if own == "none" and name == "band" else own
+        for name, own in options.items()
+        if own
+    }
+
+
 def deliver(
     result: "Result", output: Output, origin: tuple[str, ...] = (), verdict: Verdict | None = None
 ) -> None:
     """Save the files, and then print. A gate's `verdict` leads the JSON, and is all of the text."""
-    from rocwise._report import data, text
+    from rocwise._report import data, markdown, text
+    from rocwise._report.numbers import rounding
+    from rocwise._report.report import REPORT_ROWS
 
     cohort = getattr(result, "_cohort", None)
     notes = cohort.origin if cohort else ()
-    changes: dict[str, Any] = {"_cohort": replace(cohort, origin=origin + notes)} if cohort else {}
-    saved = replace(result, **changes)
+    saved = copy(result)  # It keeps the tables that were found already.
+    if cohort:
+        vars(saved)["_cohort"] = replace(cohort, origin=origin + notes)
     if receive := receiver.get():
         receive(saved)
         return
     for path in output.output:
-        saved.save(path)
+        saved.save(path, digits=output.digits, **_figure_options(output))
         tell([f"Wrote {str(path)!r}."])
     if output.format != "text":
         tell(notes)
@@ -82,7 +105,11 @@ def deliver(
         write(data.to_json((verdict or {}) | result._record()), for_programs=True)
     elif output.format == "csv":
         write(data.to_csv(result._tables()), for_programs=True)
+    elif output.format == "markdown":
+        lead = f"**{markdown.escape(printable(verdict['sentence']))}**\n\n" if verdict else ""
+        write(lead + saved.to_markdown(digits=output.digits), for_programs=True)
     elif verdict:
         write(printable(" ".join([verdict["sentence"], *notes])) + "\n")
     else:
-        write(text.render(result._document()) + "\n")
+        with rounding(output.digits):
+            write(text.render(result._finished(REPORT_ROWS)) + "\n")

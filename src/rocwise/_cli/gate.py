@@ -10,7 +10,7 @@ from rocwise._inference.hypotheses import adjusted
 from rocwise._inference.metric import Metric
 from rocwise._messages import InputError, listing
 from rocwise._metrics.registry import ByDefault
-from rocwise._report.document import level_text, number, span
+from rocwise._report.numbers import level_text, number, span
 from rocwise._results import wording
 from rocwise._results.base import Row
 from rocwise._results.comparison import Comparison

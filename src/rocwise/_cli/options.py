@@ -6,10 +6,11 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from rocwise._options import BestMethod, Focus, Interval, Method
+from rocwise._options import BandKind, BestMethod, Focus, Interval, Method, PlotKind
 
 Several = Parameter(consume_multiple=1, json_list=False)
 Repeatable = Parameter(json_list=False)
+Figure = Parameter(group="Figures")
 Signed = Parameter(allow_leading_hyphen=True)
 
 
@@ -137,9 +138,27 @@ class Uncertainty:
 @Parameter(name="*", group="Output")
 @dataclass(frozen=True, kw_only=True)
 class Output:
-    format: Literal["text", "json", "csv"] = "text"
+    format: Literal["text", "json", "csv", "markdown"] = "text"
     """What to print."""
     output: Annotated[list[Path], Several, Parameter(show_default=False)] = field(
         default_factory=list
     )
-    """Files to write too: .html, .docx, .json, .csv, .png, .svg or .pdf."""
+    """Files to write too: .html, .docx, .md, .tex, .xlsx, .json, .csv, .png, .svg, .pdf, .tiff."""
+    digits: int | None = None
+    """The decimals to show. By default 3, or more for narrow intervals."""
+    plot: Annotated[PlotKind | None, Figure] = None
+    """The figure to save. By default, the report's first."""
+    plot_metric: Annotated[str | None, Figure] = None
+    """The metric of a forest plot or a distribution."""
+    plot_models: Annotated[list[str] | None, Several, Figure] = None
+    """The models to draw."""
+    band: Annotated[BandKind | Literal["none"] | None, Figure] = None
+    """The band around curves. By default, pointwise for one or two curves."""
+    by_group: Annotated[bool, Figure] = False
+    """Draw a curve for each subgroup."""
+    log_x: Annotated[bool, Figure] = False
+    """Put the false-positive rate on a log axis."""
+    colors: Annotated[list[str] | None, Several, Figure] = None
+    """A colour for each model or curve, such as navy or '#D55E00'."""
+    title: Annotated[str | None, Figure] = None
+    """The figure's title."""

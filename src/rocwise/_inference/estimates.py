@@ -118,6 +118,11 @@ class Estimates:
         return self.sizes.classes.rows.T[..., None]
 
     @property
+    def fraction(self) -> tuple[Floats, Floats] | None:
+        plain = type(self) is Estimates and not self.sizes.weighted and not self.n_folds
+        return self.metric.counted(self) if plain else None
+
+    @property
     def notes(self) -> Array:
         return np.array(self.shortfalls, object)[:, None]
 

@@ -38,6 +38,8 @@ class Metric(ABC):
     #: Whether the value changes with the balance of the classes.
     uses_prevalence = False
     uses_cutoff = False
+    #: Whether it is shown as a percentage.
+    is_proportion = False
     #: The prevalence that it is restated for, in place of the study's.
     prevalence: float | None = None
     #: Whether each class is a sample of its own, with its own correction of the variance.
@@ -117,6 +119,10 @@ class Metric(ABC):
 
     def marks(self, study: Study) -> tuple[Bools, Bools] | None:
         """If it is a proportion, the rows of its denominator and numerator: (models, rows)."""
+        return None
+
+    def counted(self, estimates: "Estimates") -> tuple[Floats, Floats] | None:
+        """The numerator and the denominator, if it is a plain fraction of rows."""
         return None
 
     def limits(self, estimates: "Estimates", conf_level: float) -> Limits:

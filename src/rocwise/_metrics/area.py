@@ -188,7 +188,7 @@ class Area(Metric):
     def interval_sentence(self, sizes: Sizes) -> str:
         return (
             "score intervals (Schüürhuis, Konietschke and Brunner 2025) on Brunner and Munzel's "
-            "degrees of freedom, widened to allow for one unobserved misranked observation"
+            "(2000) degrees of freedom, widened to allow for one unobserved misranked observation"
         )
 
     def differences(self, estimates: Estimates, pairs: Pairs, conf_level: float) -> Pivot:

@@ -290,6 +290,7 @@ class Proportion(Measure):
 
     #: Whether the denominator does not depend on the scores.
     same_rows = False
+    is_proportion = True
 
     @staticmethod
     @abstractmethod
@@ -304,6 +305,9 @@ class Proportion(Measure):
     def _restated(self) -> bool:
         """It is then no proportion of the study's rows."""
         return bool(self.prevalence and self.uses_prevalence)
+
+    def counted(self, estimates: Estimates) -> tuple[Floats, Floats] | None:
+        return None if self._restated else self.fraction(table_of(Sums(*estimates.details)))
 
     def marks(self, study: Study) -> tuple[Bools, Bools]:
         among, hits = np.empty((2, len(study.scores), len(study)), bool)
@@ -392,7 +396,9 @@ class Proportion(Measure):
         if self.rechosen:
             return "Wilson intervals at the sample size that the standard error implies"
         source = "" if sizes.plain else " (Korn and Graubard 1998)"
-        return f"Clopper-Pearson intervals{self._at_effective_size(sizes)}{source}"
+        return (
+            f"Clopper and Pearson's (1934) exact intervals{self._at_effective_size(sizes)}{source}"
+        )
 
 
 def _df(estimates: Estimates) -> Floats:

@@ -46,9 +46,10 @@ def metric(
     --------
     >>> import rocwise as rw
     >>> error = rw.metric(lambda y, risk: abs(y - risk).mean(), better="lower", name="error")
-    >>> result = rw.compare([0, 0, 0, 1, 1, 1] * 5, [0.1, 0.2, 0.6, 0.4, 0.8, 0.9] * 5, metrics=error)
+    >>> labels, risks = [0, 0, 0, 1, 1, 1] * 8, [0.1, 0.2, 0.6, 0.4, 0.8, 0.7] * 8
+    >>> result = rw.compare(labels, risks, metrics=error)
     >>> result.estimates.select("metric", "estimate").row(0)
-    ('error', 0.299...)
+    ('error', 0.333...)
     """
     if not callable(function):
         raise InputTypeError(f"`function` is of type {type(function).__name__}. Pass a function.")

@@ -34,7 +34,7 @@ class RocAuc(Area):
     title = "ROC AUC"
     definition = "the area under the ROC curve (ROC AUC; ties count one half)"
     resampled_by_default = False
-    influence_names = "delong", "DeLong's method"
+    influence_names = "delong", "DeLong's method (DeLong, DeLong and Clarke-Pearson 1988)"
     curve = "roc"
     term = formulas.LOST
 

@@ -8,7 +8,9 @@ from rocwise._inference.resamples import Resampling
 from rocwise._metrics.area import Area
 from rocwise._options import Alternative
 from rocwise._proc.curve import RocCurve
-from rocwise._report.document import Document, level_text, number, p_text, span
+from rocwise._report.document import Document
+from rocwise._report.numbers import level_text, number, p_text, span
+from rocwise._report.report import REPORT_ROWS
 from rocwise._results.base import CohortResult, Result, Row
 
 if TYPE_CHECKING:
@@ -44,7 +46,7 @@ class AucInterval(CohortResult):
         row = {"estimate": self.estimate, **limits, **{n: getattr(self, n) for n in rest}}
         return {"estimates": [row]}
 
-    def _document(self) -> Document:
+    def _document(self, most_rows: int = REPORT_ROWS) -> Document:
         facts = [
             *self._cohort.sentences(),
             f"Direction: controls {self._curve.direction} cases.",
@@ -92,7 +94,7 @@ class RocTest(Result):
         rest = "statistic", "df", "p_value", "method", "paired", "alternative", "boot_n", "seed"
         return {"tests": [row | {name: getattr(self, name) for name in rest}]}
 
-    def _document(self) -> Document:
+    def _document(self, most_rows: int = REPORT_ROWS) -> Document:
         facts = []
         for place, curve, area in zip((1, 2), self._curves, self.estimate, strict=True):
             described = " ".join(curve._cohort.sentences())

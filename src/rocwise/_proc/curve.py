@@ -13,7 +13,9 @@ from rocwise._proc.response import CASE, CONTROL, Response
 from rocwise._ranking.points import Points, merge_classes
 from rocwise._ranking.ranking import Steps, count_steps, staircase
 from rocwise._ranking.sort import Keys
-from rocwise._report.document import Document, number
+from rocwise._report.document import Document
+from rocwise._report.numbers import number
+from rocwise._report.report import REPORT_ROWS
 from rocwise._results.base import CohortResult, Row
 from rocwise._study.score import Score
 from rocwise._study.study import Study
@@ -93,7 +95,7 @@ class RocCurve(CohortResult):
     def _facts(self) -> Row:
         return {**super()._facts(), "auc": self.auc, "direction": self.direction}
 
-    def _document(self) -> Document:
+    def _document(self, most_rows: int = REPORT_ROWS) -> Document:
         meaning = "higher" if self.direction == "<" else "lower"
         facts = [
             *self._cohort.sentences(),

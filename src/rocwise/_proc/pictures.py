@@ -11,7 +11,7 @@ from rocwise._proc.area_results import AucInterval, RocTest
 from rocwise._proc.curve import RocCurve
 from rocwise._proc.two_by_two import DiagnosticTests
 from rocwise._ranking.trace import join, trace
-from rocwise._report.document import level_text, p_text
+from rocwise._report.numbers import level_text, p_text
 from rocwise._report.plots import style
 from rocwise._report.plots.canvas import Picture
 from rocwise._report.plots.forest import Entry, Forest
@@ -40,7 +40,9 @@ def of_curve(
     heading = "; ".join(area.title for area in areas)
     curves = Curves(kind, [drawn], _prevalence(curve), heading, areas[-1].region)
     if band:  # A curve has no seed of its own, and the same call should draw the same band.
-        curves = curves.banded(band, curve._study, choose_resampling(1000, False, 1, None), 0.95)
+        curves = curves.banded(
+            band, [(curve._study, 0)], choose_resampling(1000, False, 1, None), 0.95
+        )
     return curves.picture()
 
 

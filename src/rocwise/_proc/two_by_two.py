@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from rocwise._metrics.confusion import Table as Counts
-from rocwise._report.document import Document, Table, count_text, level_text, number, span, table
+from rocwise._report.document import Document, Table, table
+from rocwise._report.numbers import count_text, level_text, number, span
+from rocwise._report.report import REPORT_ROWS
 from rocwise._results.base import Result, Row
 from rocwise._results.cutoff_table import MEASURES
 
@@ -75,7 +77,7 @@ class DiagnosticTests(Result):
             f"{measure[:3].upper()} at prevalence {self._outside_prevalence:g}"
         )
 
-    def _document(self) -> Document:
+    def _document(self, most_rows: int = REPORT_ROWS) -> Document:
         tp, fp, fn, tn = self.tp, self.fp, self.fn, self.tn
         counts = {"Test +": (tp, fp), "Test -": (fn, tn), "Total": (tp + fn, fp + tn)}
         cells = [[name, *map(count_text, (*row, sum(row)))] for name, row in counts.items()]

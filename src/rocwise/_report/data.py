@@ -9,6 +9,16 @@ from typing import Any
 
 from rocwise._report.document import printable
 
+_FLAT = (
+    "estimate",
+    "difference",
+    "std_error",
+    "lower",
+    "upper",
+    "p_value",
+    "p_adjusted",
+    "non_inferior",
+)
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -44,3 +54,19 @@ def _inert(cell: Any) -> Any:
         return cell
     text = printable(cell)
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+
+
+def flat(tables: Mapping[str, list[dict[str, Any]]]) -> dict[str, float]:
+    """The estimates and differences. A name says the metric, the model, the rows and the number."""
+    found: dict[str, float] = {}
+    for table, prefix in ("estimates", []), ("differences", []), ("cutoffs", ["cutoffs"]):
+        for row in tables.get(table, ()):
+            model = f"{row['model_a']} - {row['model_b']}" if "model_a" in row else row.get("model")
+            places = (row.get(key) for key in ("run", "cutoff", "outcome", "group"))
+            parts = [*prefix, row.get("metric", row.get("measure")), model, *places]
+            name = "/".join(str(part) for part in parts if part is not None)
+            numbers = ((key, row[key]) for key in _FLAT if row.get(key) is not None)
+            found |= {
+                f"{name}/{key}": float(value) for key, value in numbers if math.isfinite(value)
+            }
+    return found

@@ -1,13 +1,12 @@
 """A report as one self-contained page, and a document as a fragment for notebooks."""
 
 import base64
-from dataclasses import replace
 from functools import cache
 
 import jinja2
 
-from rocwise._report.document import Document, printable
-from rocwise._report.report import Report, group_starts, printable_table
+from rocwise._report.document import Document
+from rocwise._report.report import Report, group_starts
 
 IMAGE_KIND = "svg"
 
@@ -23,7 +22,6 @@ def _templates() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
-    environment.filters["printable"] = printable
     environment.filters["group_starts"] = group_starts
     return environment
 
@@ -32,11 +30,6 @@ def page(report: Report) -> str:
     return _templates().get_template("report.html").render(report=report)
 
 
-def fragment(document: Document, most_rows: int | None = None) -> str:
-    """`most_rows` cuts long tables short."""
-    tables = [
-        (printable_table(replace(table, rows=shown)), len(table.rows) - len(shown))
-        for table in document.tables
-        if (shown := table.rows[:most_rows])
-    ]
-    return _templates().get_template("fragment.html").render(document=document, tables=tables)
+def fragment(document: Document) -> str:
+    """Of a finished document."""
+    return _templates().get_template("fragment.html").render(document=document)

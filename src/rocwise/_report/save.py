@@ -8,7 +8,8 @@ from pathlib import Path
 
 from rocwise._messages import InputError, InputTypeError, listing
 
-EXTENSIONS = ".html", ".docx", ".json", ".csv", ".png", ".svg", ".pdf"
+IMAGES = ".png", ".svg", ".pdf", ".tif", ".tiff"
+EXTENSIONS = ".html", ".docx", ".md", ".tex", ".xlsx", ".json", ".csv", *IMAGES
 
 Place = str | os.PathLike[str]
 
@@ -35,7 +36,7 @@ def _fault(extension: str, target: Path, inputs: Iterable[Place]) -> str | None:
         return "it is the input file. Choose another name"
     if extension.lower() not in EXTENSIONS:
         found = f"the extension {extension!r} is unknown" if extension else "it has no extension"
-        return f"{found}. Choose from {listing(EXTENSIONS)}"
+        return f"{found}. Choose from {listing(EXTENSIONS, len(EXTENSIONS))}"
     if not target.parent.is_dir():
         return f"there is no folder {str(target.parent)!r}. Create it first"
     if os.path.lexists(target) and not target.is_file():

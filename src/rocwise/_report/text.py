@@ -1,40 +1,43 @@
-"""A document as plain text."""
+"""A finished document as plain text."""
 
 import textwrap
+from collections.abc import Sequence
 
-from rocwise._report.document import Document, Table, printable
+from rocwise._report.document import Document, Table
 
 _WIDTH = 100
 
 
-def render(document: Document, most_rows: int | None = None) -> str:
-    """`most_rows` cuts long tables short."""
-    blocks = ["\n".join([printable(document.title), *map(_wrapped, document.facts)])]
-    blocks += [_table(table, most_rows) for table in document.tables if table.rows]
+def render(document: Document) -> str:
+    blocks = ["\n".join([document.title, *map(_wrapped, document.facts)])]
+    blocks += map(_table, document.tables)
     if notes := [*document.warnings, *document.notes]:
         blocks.append("\n".join(_wrapped(f"Note: {note}") for note in notes))
     return "\n\n".join(blocks)
 
 
 def _wrapped(text: str) -> str:
-    return textwrap.fill(printable(text), _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+    return textwrap.fill(text, _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
 
 
-def _table(table: Table, most_rows: int | None) -> str:
-    shown = table.rows[:most_rows]
-    rows = [[printable(cell) for cell in row] for row in (table.header, *shown)]
+def _table(table: Table) -> str:
+    header, *rows = aligned([table.header, *table.rows], table.numeric)
+    rule = ["-" * _width(heading) for heading in header]
+    lines = ("  ".join(row).rstrip() for row in (header, rule, *rows))
+    return "\n".join(
+        [table.caption, *lines, *([_wrapped(" ".join(table.footnotes))] if table.footnotes else [])]
+    )
+
+
+def aligned(rows: Sequence[Sequence[str]], numeric: Sequence[bool]) -> list[list[str]]:
+    """Each column's cells padded to one width, with numbers to the right."""
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
-    lines = [printable(table.caption)]
-    for row in rows:
-        cells = []
-        for cell, width, right in zip(row, widths, table.numeric, strict=True):
-            gap = " " * (width - _width(cell))
-            cells.append(gap + cell if right else cell + gap)
-        lines.append("  ".join(cells).rstrip())
-    if len(shown) < len(table.rows):
-        lines.append(f"... and {len(table.rows) - len(shown):,} more rows")
-    return "\n".join(lines)
+
+    def padded(cell: str, width: int, right: bool) -> str:
+        gap = " " * (width - _width(cell))
+        return gap + cell if right else cell + gap
+
+    return [list(map(padded, row, widths, numeric)) for row in rows]
 
 
 def _width(text: str) -> int:

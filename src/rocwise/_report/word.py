@@ -25,19 +25,20 @@ _TALLEST = Inches(8.8)
 
 def document(report: Report) -> bytes:
     paper = _blank(report)
-    paper.add_paragraph(report.title, "Title")
-    for fact in report.facts:
+    paper.add_paragraph(report.document.title, "Title")
+    for fact in report.document.facts:
         paper.add_paragraph(fact)
-    _add_list(paper, "Warnings", report.warnings)
+    _add_list(paper, "Warnings", report.document.warnings)
     paper.add_heading("Results")
     _add_tables(paper, report.leading_tables)
     for figure in report.figures:
         _add_figure(paper, figure)
     _add_tables(paper, report.further_tables)
-    _add_list(paper, "Notes", report.notes)
-    if report.methods:
+    _add_list(paper, "Notes", report.document.notes)
+    if report.document.methods:
         paper.add_heading("Methods")
-        paper.add_paragraph(report.methods)
+        paper.add_paragraph(report.document.methods)
+    _add_list(paper, "References", report.document.references)
     paper.add_paragraph(report.colophon).paragraph_format.space_before = Pt(12)
     file = io.BytesIO()
     paper.save(file)
@@ -48,7 +49,11 @@ def _blank(report: Report) -> Document:
     """The look is in named styles, so that pasted text takes on its manuscript's."""
     paper = docx.Document()
     properties = paper.core_properties
-    properties.title, properties.author, properties.comments = report.title, "", report.colophon
+    properties.title, properties.author, properties.comments = (
+        report.document.title,
+        "",
+        report.colophon,
+    )
     properties.created = properties.modified = datetime.now(UTC)
     (section,) = paper.sections
     section.page_width, section.page_height = _PAGE
@@ -95,6 +100,8 @@ def _add_tables(paper: Document, tables: Sequence[Table]) -> None:
         caption = _add_caption(paper, table.caption)
         caption.paragraph_format.keep_with_next = True
         caption._p.addnext(word_tables.element(table, _TEXT_WIDTH.pt))
+        if table.footnotes:
+            paper.add_paragraph(" ".join(table.footnotes), word_tables.TEXT_STYLE)
 
 
 def _add_figure(paper: Document, figure: Figure) -> None:

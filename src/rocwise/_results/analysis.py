@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -23,9 +23,11 @@ from rocwise._messages import InputError, arg, listing
 from rocwise._metrics.roc import rough_areas
 from rocwise._options import Interval
 from rocwise._ranking.trace import Trace, join, trace
+from rocwise._study.labels import find_label
 from rocwise._study.score import Score
 from rocwise._study.study import Study
 
+_MOST_GROUPS_DRAWN = 24
 MAX_COVARIANCES = 40_000_000
 
 #: The tables' first columns, with a value for each segment.
@@ -45,6 +47,8 @@ class Series(NamedTuple):
 
     study: Study
     place: int
+    #: If the study holds just one subgroup.
+    group: Any = None
 
     @property
     def score(self) -> Score:
@@ -55,11 +59,13 @@ class Series(NamedTuple):
         """The columns of a table that tell it from the others."""
         outcome = {} if self.study.outcome is None else {"outcome": self.study.outcome}
         run = {"run": self.score.run and self.score.run.name} if self.study.root.has_runs else {}
-        return {**outcome, "model": self.score.model, **run}
+        group = {} if self.group is None else {"group": self.group}
+        return {**group, **outcome, "model": self.score.model, **run}
 
     @property
     def label(self) -> str:
-        return self.score.name + ("" if self.study.outcome is None else f", {self.study.outcome}")
+        parts = self.score.name, self.study.outcome, self.group
+        return ", ".join(str(part) for part in parts if part is not None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +79,9 @@ class Analysis:
     study: Study | None
     #: Each model's curve, where there are no rows to make it from.
     stored_traces: list[Trace] | None = None
+    #: What curves are drawn of: these models, if not all; and whether each subgroup.
+    chosen: Sequence[str] | None = None
+    each_group: bool = False
 
     @property
     def overall(self) -> list[Estimates]:
@@ -87,13 +96,50 @@ class Analysis:
             )
         return self.study
 
+    def view(self, models: Any, by_group: bool) -> "Analysis":
+        """For the curves of some models, or of each subgroup."""
+        if models is None and not by_group:
+            return self
+        groups = self.rows("by_group").groups if by_group else None
+        if by_group and not (groups and len(groups.levels) <= _MOST_GROUPS_DRAWN):
+            raise InputError(
+                f"{arg.by_group} needs {arg.by}, with at most {_MOST_GROUPS_DRAWN} subgroups. "
+                "Leave it out."
+            )
+        listed = (
+            [models] if isinstance(models, str) else list(self.names if models is None else models)
+        )
+        chosen = [find_label("models", str(name), self.names, "model") for name in listed or [""]]
+        return replace(self, chosen=list(dict.fromkeys(chosen)), each_group=by_group)
+
+    @property
+    def shown(self) -> Sequence[str]:
+        return self.chosen or self.names
+
     def series(self, kind: str) -> list[Series]:
-        """Those that have both classes."""
+        """Those that are shown, and have both classes."""
+        self.rows(kind)
+        return self._series
+
+    @lazy
+    def _series(self) -> list[Series]:
+        assert self.study is not None
+        study, wholes, shown = self.study, {None: self.study}, set(self.shown)
+        if self.each_group and study.groups:
+            rows = (
+                np.flatnonzero(study.groups.codes == code)
+                for code in range(len(study.groups.levels))
+            )
+            wholes = {
+                level: study.take(own, range(len(study.scores)))
+                for level, own in zip(study.groups.levels, rows, strict=True)
+            }
         return [
-            Series(study, place)
-            for study in self.rows(kind).plain
-            if study.counts.all()
-            for place in range(len(study.scores))
+            Series(part, place, group)
+            for group, whole in wholes.items()
+            for part in whole.plain
+            for place, score in enumerate(part.scores)
+            if score.model in shown and part.counts.all()
         ]
 
     @property
@@ -136,22 +182,13 @@ class Analysis:
             if cells.counts[segment].all()
         ]
 
-    @lazy
-    def traces(self) -> list[list[Trace]]:
-        """For each model its curve, or that of each of its folds, runs and outcomes."""
-        if self.study is None:
-            return [[stored] for stored in self.stored_traces or []]
-        traces: dict[str, list[Trace]] = {name: [] for name in self.names}
-        for series in self.series("roc"):
-            traces[series.score.model] += self.traces_of(series)
-        return list(traces.values())
-
     @quietly
     def roc_areas(self) -> dict[str, float]:
         """Of each score, and exact wherever they call for a warning."""
         if self.study is None:
             areas = [
-                float(np.diff(fpr) @ (tpr[1:] + tpr[:-1])) / 2 for ((fpr, tpr),) in self.traces
+                float(np.diff(fpr) @ (tpr[1:] + tpr[:-1])) / 2
+                for fpr, tpr in self.stored_traces or []
             ]
             return dict(zip(self.names, areas, strict=True))
         of_parts = np.concatenate([rough_areas(part) for part in self.study.apart])

@@ -1,5 +1,6 @@
 """The results of `auc_boot` and `auc_delong`."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -12,12 +13,14 @@ from rocwise._inference.distributions import percentile_limits, resampled_p_valu
 from rocwise._inference.estimates import Estimates
 from rocwise._lazy import lazy
 from rocwise._options import Alternative, BandKind, Interval, check_choice, check_fraction
-from rocwise._report.document import Document
-from rocwise._results import tables, wording
+from rocwise._report.document import FULL_TABLES, Document
+from rocwise._report.report import REPORT_ROWS
+from rocwise._results import excerpts, tables, wording
 from rocwise._results.analysis import Analysis
 from rocwise._results.base import CohortResult, Row
 from rocwise._results.display import Display, interval_title
 from rocwise._results.frames import Block
+from rocwise._results.references import cited_in
 from rocwise._results.tables import Contrasts
 
 if TYPE_CHECKING:
@@ -27,6 +30,9 @@ if TYPE_CHECKING:
     from rocwise._report.plots.canvas import Picture
     from rocwise._results.pictures import Gallery
 
+#: Estimates times models, up to which their differences are soon found.
+_QUICK = 10_000
+_MOST_HISTOGRAMS = 20
 BootInterval = Literal["percentile", "bca", "wald", "logit", "score"]
 DelongInterval = Literal["wald", "logit", "score"]
 
@@ -108,28 +114,40 @@ class _Textbook(CohortResult):
         )
         return " ".join(wording.of_data(self._cohort) + sentences + self._caveats)
 
-    def _document(self) -> Document:
-        rows, plan = self._tables(), self._analysis.plan
-        display = Display(plan.metrics, 0.95)
+    def _document(self, most_rows: int = REPORT_ROWS) -> Document:
+        plan, estimates = self._analysis.plan, self._ci(0.95, self._interval)
+        display, n_metrics = Display(plan.metrics, 0.95), len(plan.metrics)
+        lines, footnotes = excerpts.extremes(
+            estimates, np.ones(estimates.height, bool), n_metrics, most_rows
+        )
+        areas = display.estimates(
+            f"Areas, {interval_title(self._interval)} limits", lines, footnotes=footnotes
+        )
+        notes = wording.metric_facts(plan.metrics) + self._caveats
+        if estimates.height * len(self._analysis.names) <= _QUICK:
+            differences = self.diff()
+            gaps = excerpts.surest(differences, np.ones(differences.height, bool), most_rows)
+            areas.append(display.differences("Paired differences", *gaps))
+        else:
+            notes.append(f"So many differences are left out. {FULL_TABLES}")
         return Document(
             "Bootstrapped areas" if plan.resampled else "ROC areas by DeLong's method",
             self._cohort.sentences()
             + ([f"Bootstrap: {plan.resampling}."] if plan.resampled else []),
-            [
-                display.estimates(
-                    f"Areas, {interval_title(self._interval)} limits", rows["estimates"]
-                ),
-                display.differences("Paired differences", rows["differences"]),
-            ],
+            areas,
             self.warnings,
-            wording.metric_facts(plan.metrics) + self._caveats,
+            notes,
             self.methods,
+            cited_in(self.methods),
         )
 
     def _gallery(self) -> "Gallery":
         from rocwise._results.pictures import Gallery
 
-        return Gallery(self._analysis, self._tables(), 0.95, self._interval)
+        n_pairs = math.comb(len(self._analysis.names), 2)
+        return Gallery(
+            self._analysis, self._ci(0.95, self._interval), self.diff, n_pairs, 0.95, self._interval
+        )
 
 
 def _tested(
@@ -192,8 +210,11 @@ class AucBoot(_Textbook):
 
     def _pictures(self) -> Iterator["Picture"]:
         gallery = self._gallery()
-        yield from map(gallery.distribution, self._analysis.plan.metrics)
-        yield from gallery.for_report(banded=True)
+        for metric in self._analysis.plan.metrics:
+            yield gallery.picture(
+                "distribution", metric=metric.name, models=self._analysis.names[:_MOST_HISTOGRAMS]
+            )
+        yield from gallery.for_report()
 
     def plot(
         self,
@@ -201,10 +222,10 @@ class AucBoot(_Textbook):
         *,
         ax: "Axes | None" = None,
         metric: str | None = None,
-        band: BandKind | None = "pointwise",
+        band: BandKind | Literal["auto"] | None = "auto",
     ) -> "Axes":
         """Draw the bootstrap distribution of a metric, the curves, or a forest plot."""
-        return self._gallery().picture(kind, metric, band).show(ax)
+        return self._gallery().picture(kind, metric=metric, band=band).show(ax)
 
 
 def _usable_replicates(found: Estimates) -> Floats:
@@ -227,7 +248,7 @@ class AucDelong(_Textbook):
         return self._ci(conf_level, interval)
 
     def _pictures(self) -> Iterator["Picture"]:
-        return self._gallery().for_report(banded=False)
+        return self._gallery().for_report(band=None)
 
     def plot(
         self,
@@ -237,4 +258,4 @@ class AucDelong(_Textbook):
         band: BandKind | None = None,
     ) -> "Axes":
         """Draw the ROC curves, or a forest plot."""
-        return self._gallery().picture(kind, None, band).show(ax)
+        return self._gallery().picture(kind, band=band).show(ax)

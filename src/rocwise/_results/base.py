@@ -7,8 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rocwise._report import text
+from rocwise._messages import InputError, arg
+from rocwise._report import data, latex, markdown, text
 from rocwise._report.document import Document
+from rocwise._report.numbers import rounding
+from rocwise._report.report import REPORT_ROWS, SCREEN_ROWS, build
+from rocwise._report.save import IMAGES, check_destination, write_whole
 from rocwise._study.cohort import Cohort
 from rocwise._version import __version__
 
@@ -17,8 +21,6 @@ if TYPE_CHECKING:
 
 Row = dict[str, Any]
 
-_ROWS_PRINTED = 60
-
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result(ABC):
@@ -26,12 +28,20 @@ class Result(ABC):
     warnings: tuple[str, ...] = ()
 
     @abstractmethod
-    def _document(self) -> Document:
-        """What it says to people."""
+    def _document(self, most_rows: int = REPORT_ROWS) -> Document:
+        """What it says to people. It may pick which rows of a longer table to show."""
 
     @abstractmethod
     def _pictures(self) -> Iterator["Picture"]:
         """Those of its report, each made when it is reached. The first is its figure."""
+
+    def _chosen_pictures(self, **options: Any) -> Iterator["Picture"]:
+        """With options of `plot`, for a result that takes them."""
+        if options:
+            raise InputError(
+                f"{arg(next(iter(options)))} does not apply to this result. Leave it out."
+            )
+        return self._pictures()
 
     @abstractmethod
     def _tables(self) -> Mapping[str, list[Row]]:
@@ -40,50 +50,79 @@ class Result(ABC):
     def _facts(self) -> Row:
         return {}
 
+    def _all_tables(self) -> Mapping[str, list[Row]]:
+        """With any that repeat the others' numbers."""
+        return self._tables()
+
     def _record(self) -> Row:
         tail = {"warnings": self.warnings, "version": __version__}
-        return {**self._tables(), **self._facts(), **tail}
+        return {**self._all_tables(), **self._facts(), **tail}
+
+    def _finished(self, most_rows: int = SCREEN_ROWS) -> Document:
+        return self._document(most_rows).finished(most_rows)
 
     def __repr__(self) -> str:
-        return text.render(self._document(), _ROWS_PRINTED)
+        return text.render(self._finished())
 
     def _repr_html_(self) -> str:
         from rocwise._report import html
 
-        return html.fragment(self._document(), _ROWS_PRINTED)
+        return html.fragment(self._finished())
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def to_markdown(self, *, digits: int | None = None) -> str:
+        """For a pull request or a job summary. `digits` is the number of decimals."""
+        with rounding(digits):
+            return markdown.render(self._finished())
+
+    def to_latex(self, *, digits: int | None = None) -> str:
+        """For a manuscript that uses the package booktabs. `digits` is the number of decimals."""
+        with rounding(digits):
+            return latex.render(self._finished(REPORT_ROWS))
+
+    def flat(self) -> dict[str, float]:
+        """The finite numbers by names such as "roc_auc/new/lower", for an experiment tracker."""
+        return data.flat(self._tables())
+
+    def save(
+        self, path: str | os.PathLike[str], *, digits: int | None = None, **figure: Any
+    ) -> None:
         """Write the result to a file, whole or not at all.
 
-        The extension sets the format: `.html` or `.docx` for a report, `.json` or `.csv` for the
-        tables, and `.png`, `.svg` or `.pdf` for the figure.
+        The extension sets the format: `.html`, `.docx`, `.md` or `.tex` for a report, with `digits`
+        decimals; `.xlsx`, `.json` or `.csv` for the tables, unrounded; and `.png`, `.svg`, `.pdf`
+        or `.tiff` for the figure. Options of `plot` choose the figure, or shape a report's.
         """
-        from rocwise._report.save import check_destination, write_whole
-
         target = check_destination(path)
-        write_whole(target, self._rendered(Path(path).suffix.lower()))
+        write_whole(target, self._rendered(Path(path).suffix.lower(), digits, **figure))
 
-    def _rendered(self, extension: str) -> bytes:
-        from rocwise._report import data, report
-
+    def _rendered(self, extension: str, digits: int | None = None, **figure: Any) -> bytes:
+        if extension in (".md", ".tex"):
+            return (self.to_markdown if extension == ".md" else self.to_latex)(
+                digits=digits
+            ).encode()
         if extension == ".json":
             return data.to_json(self._record()).encode()
         if extension == ".csv":
             # Without the byte-order mark, Excel reads the file in the machine's legacy encoding.
             return data.to_csv(self._tables()).encode("utf-8-sig")
-        if extension == ".html":
-            from rocwise._report import html
+        if extension == ".xlsx":
+            from rocwise._report import excel
 
-            return html.page(
-                report.build(self._document(), self._pictures(), html.IMAGE_KIND)
-            ).encode()
-        if extension == ".docx":
-            from rocwise._report import word
-
-            return word.document(report.build(self._document(), self._pictures(), word.IMAGE_KIND))
+            return excel.workbook(self._all_tables(), self._finished())
         from rocwise._report.plots.canvas import render
 
-        return render(next(self._pictures()), extension[1:]).data
+        with rounding(digits):
+            title, colors = figure.pop("title", None), figure.pop("colors", None)
+            pictures = (own.dressed(title, colors) for own in self._chosen_pictures(**figure))
+            if extension in IMAGES:
+                return render(next(pictures), extension[1:]).data
+            if extension == ".html":
+                from rocwise._report import html
+
+                return html.page(build(self._document(), pictures, html.IMAGE_KIND)).encode()
+            from rocwise._report import word
+
+            return word.document(build(self._document(), pictures, word.IMAGE_KIND))
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

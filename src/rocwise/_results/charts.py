@@ -15,7 +15,7 @@ from rocwise._messages import InputError
 from rocwise._options import BandKind, Focus, check_choice
 from rocwise._ranking.points import Points
 from rocwise._ranking.trace import RESOLUTION, Trace, precision, precision_recall, visible
-from rocwise._report.document import level_text
+from rocwise._report.numbers import level_text
 from rocwise._report.plots.canvas import Picture
 from rocwise._report.plots.curves import Chart, Curve, Mark, Path, Shade
 from rocwise._report.plots.lettering import short
@@ -26,6 +26,8 @@ from rocwise._study.study import Study
 SIGNS = "≥", "≤"
 #: Larger scores count as infinite, since an axis's arithmetic would overflow on them.
 LARGEST = 1e150
+#: With vertices here, a straight line stays true on a log axis.
+_LOG_GRID = np.append(0, 10 ** (np.arange(-180, 1) / 20))
 
 
 class Traced(NamedTuple):
@@ -57,26 +59,35 @@ class Curves:
     region: tuple[Focus, float, float] | None = None
     #: The caption's sentences beyond the first.
     remarks: tuple[str, ...] = ()
-    bands: Sequence[Band] = ()
+    bands: Sequence[Band | None] = ()
     band_label: str = ""
     #: What a model's several curves are.
     parts: str = "folds"
+    log_x: bool = False
 
     def banded(
         self,
         kind: BandKind,
-        study: Study,
+        sources: Sequence[tuple[Study, int]],
         resampling: Resampling,
         conf_level: float,
         prevalence: float | None = None,
     ) -> "Curves":
-        """Without a `prevalence`, each resample has its own."""
+        """From each curve's study and score. Without a `prevalence`, each resample has its own."""
         if all(model.is_point for model in self.models):
             return self
-        require_interval(study)
-        used = affordable(study, resampling)
+        if len(sources) == 1:
+            require_interval(sources[0][0])
+        used = affordable(max((study for study, _ in sources), key=len), resampling)
         options = used, conf_level, prevalence, kind == "simultaneous"
-        found = [band for part in study.apart for band in curve_bands(self.kind, part, *options)]
+        of_studies = {
+            study: curve_bands(self.kind, study, *options)
+            for study in dict(sources)
+            if study.sizes.fewest > 1
+        }
+        found = [
+            of_studies[study][place] if study in of_studies else None for study, place in sources
+        ]
         label = f"{level_text(conf_level)} {kind} band"
         origin = f"{used.boot_n:,} bootstrap resamples (seed {used.seed})"
         remarks = (f"Shading is each curve's {label}, from {origin}.", *self.remarks)
@@ -90,11 +101,20 @@ class Curves:
         if self.kind == "pr":
             paths = list(map(precision_recall, traces, prevalences or repeat(self.prevalence)))
             marks = [
-                Mark(y, float(precision(np.array(x), np.array(y), self.prevalence)))
+                Mark(
+                    y,
+                    float(
+                        precision(
+                            np.array(x), np.array(y), np.mean(prevalences or self.prevalence).item()
+                        )
+                    ),
+                )
                 for x, y, _ in marks
             ]
         if is_point:
-            return Curve(label, None, marks=marks)
+            return Curve(label, None, marks=marks[:1], dots=marks[1:])
+        if self.log_x:
+            paths = list(map(_densified, paths))
         band = self.bands[model] if self.bands else None
         return Curve(label, _mean(paths), paths if len(paths) > 1 else (), band, marks)
 
@@ -104,7 +124,7 @@ class Curves:
         if self.kind == "roc":
             sentences = [f"ROC curve{plural}."]
             axes = "1 \N{MINUS SIGN} specificity (false-positive rate)", "Sensitivity"
-            guides, corners = {"Chance": (ends, ends)}, ["lower right", "upper left"]
+            guides, corners = {"Chance": (_LOG_GRID, _LOG_GRID)}, ["lower right", "upper left"]
         else:
             sentences = [
                 f"Precision-recall curve{plural} at a prevalence of {self.prevalence:.3g}."
@@ -113,7 +133,14 @@ class Curves:
             guides = {
                 f"Baseline (prevalence {self.prevalence:.3g})": (ends, np.full(2, self.prevalence))
             }
+            if len({own for model in self.models for own in model.prevalences}) > 1:
+                sentences, guides = (
+                    [f"Precision-recall curve{plural}, each at its own prevalence."],
+                    {},
+                )
             corners = ["lower left", "lower center", "lower right", "upper right"]
+        if any(curve.dots for curve in curves):
+            sentences.append(f"Small points are the {self.parts}, and large points their means.")
         if any(curve.parts for curve in curves):
             sentences.append(f"Thin lines are the {self.parts}, and thick lines their means.")
         shade = None
@@ -123,7 +150,15 @@ class Curves:
             span = (1 - high, 1 - low) if of_x else (low, high)
             shade = Shade(f"{focus.capitalize()} {low:g} to {high:g}", span, of_x)
         chart = Chart(
-            *axes, curves, guides, corners, self.heading, self.band_label, shade, parts=self.parts
+            *axes,
+            curves,
+            guides,
+            corners,
+            self.heading,
+            self.band_label,
+            shade,
+            parts=self.parts,
+            log_x=self.log_x,
         )
         return chart.picture(" ".join([*sentences, *self.remarks]))
 
@@ -137,11 +172,22 @@ def check_band(band: object, kind: str) -> None:
         )
 
 
+def _densified(path: Path) -> Path:
+    x, y = path
+    inner = _LOG_GRID[
+        (10 ** np.floor(np.log10(x[x > 0].min())) <= _LOG_GRID)
+        & (_LOG_GRID < 1)
+        & ~np.isin(_LOG_GRID, x)
+    ]
+    places = x.searchsorted(inner)
+    return np.insert(x, places, inner), np.insert(y, places, np.interp(inner, x, y))
+
+
 def _mean(paths: Sequence[Path]) -> Path:
     """Averaged vertically, so that its area is the mean of theirs."""
     if len(paths) == 1:
         return paths[0]
-    x = np.linspace(0, 1, RESOLUTION + 1)
+    x = np.union1d(np.linspace(0, 1, RESOLUTION + 1), _LOG_GRID[_LOG_GRID > 1e-5])
     y = np.mean([np.interp(x, *path) for path in paths], axis=0)
     return np.append(0, x), np.append(np.mean([path[1][0] for path in paths]), y)
 

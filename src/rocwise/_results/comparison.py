@@ -1,27 +1,32 @@
 """The result of `compare`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from rocwise._arrays import Array
 from rocwise._inference.estimates import Estimates
 from rocwise._inference.hypotheses import adjusted
 from rocwise._inference.metric import Metric
+from rocwise._inference.pivots import Pivot
 from rocwise._inference.runs import OverRuns
 from rocwise._lazy import lazy
 from rocwise._options import BandKind, CurveKind, Interval, PlotKind
 from rocwise._report.document import Document
-from rocwise._results import slices, tables, wording
+from rocwise._report.report import REPORT_ROWS
+from rocwise._results import excerpts, slices, tables, wording
+from rocwise._results.account import Account
 from rocwise._results.analysis import Analysis, Breakdown
 from rocwise._results.base import CohortResult, Row
 from rocwise._results.cutoff_table import score_columns
 from rocwise._results.cutoffs import Cutoffs
-from rocwise._results.display import Display, overall_and_groups
 from rocwise._results.frames import Block, frame_of
 from rocwise._results.global_tests import COLUMNS, equality_tests, with_adjusted
 from rocwise._results.ranking import ranking_frame
+from rocwise._results.references import cited_in
+from rocwise._results.summary import summary_frame, with_cutoffs
 from rocwise._results.tables import Contrasts
 
 if TYPE_CHECKING:
@@ -31,9 +36,10 @@ if TYPE_CHECKING:
     from rocwise._report.plots.canvas import Picture
     from rocwise._results.pictures import Gallery
 
-#: Beyond so many rows, differences between subgroups are not saved, and not shown.
-_MOST_SAVED, _MOST_SHOWN = 100_000, 60
-_ADJUSTMENTS = {"holm": "Holm's adjustment", "fdr": "Benjamini and Hochberg's adjustment"}
+_ADJUSTMENTS = {
+    "holm": "Holm's (1979) adjustment",
+    "fdr": "Benjamini and Hochberg's (1995) adjustment",
+}
 _TEST_SENTENCES = {
     "models equal": "That all models are equal was tested by a Wald test of their differences.",
     "groups equal": "That the subgroups are equal was tested by a test of heterogeneity, "
@@ -58,6 +64,13 @@ class Comparison(CohortResult):
     _analysis: Analysis
     _contrasts: Contrasts
     _chance_tests: list[Row]
+
+    @lazy
+    def summary(self) -> "pl.DataFrame":
+        """A row for each model: its rows, each metric with its limits, and any one cut-off."""
+        n_models, n_metrics = len(self._analysis.names), len(self._analysis.overall)
+        lines = excerpts.lines_at(self.estimates, np.arange(n_models) * n_metrics, n_metrics)
+        return summary_frame(*with_cutoffs(lines, self.cutoffs))
 
     @lazy
     def estimates(self) -> "pl.DataFrame":
@@ -134,6 +147,7 @@ class Comparison(CohortResult):
                 found.interval if self.interval == "score" else self.interval, None
             ),
         }
+        columns |= tables.fraction_columns(found)
         if isinstance(found, OverRuns):
             columns |= {
                 "n_runs": found.n_runs,
@@ -157,6 +171,7 @@ class Comparison(CohortResult):
                 done, np.where(method, method, found.of_each_run.method), np.array(None)
             ),
             "df": np.where(done & (gaps.df < np.inf), gaps.df, np.nan),
+            "interval": np.where(done, _interval_of(gaps), np.array(None)),
             **counts,
             **tables.margin_columns(found.metric, tested, gaps.p_values, self._contrasts.margin),
         }
@@ -169,13 +184,16 @@ class Comparison(CohortResult):
             "folds": self.folds,
             "runs": self.runs,
             "group_differences": self.group_differences
-            if slices.count_rows(self._analysis) <= _MOST_SAVED
+            if slices.count_rows(self._analysis) <= slices.MOST_SAVED
             else None,
             "ranking": self.ranking if len(self._analysis.names) > 2 else None,
             "cutoffs": self.cutoffs.estimates if self.cutoffs else None,
             "zones": self.cutoffs.zones if self.cutoffs else None,
         }
         return {name: frame.to_dicts() for name, frame in frames.items() if frame is not None}
+
+    def _all_tables(self) -> Mapping[str, list[Row]]:
+        return {"summary": self.summary.to_dicts(), **self._tables()}
 
     def _facts(self) -> Row:
         settings = "conf_level", "method", "interval", "seed", "boot_n"
@@ -186,7 +204,7 @@ class Comparison(CohortResult):
         notes = wording.metric_facts(self._analysis.plan.metrics)
         if self._analysis.folded:
             notes.append(wording.FOLD_CAVEAT)
-        elif self.runs is None:
+        elif not self._analysis.study or not self._analysis.study.has_runs:
             notes.append(wording.TRAINING_CAVEAT)
         if self.cutoffs and any(
             m.uses_cutoff and not m.has_influence for m in self._analysis.plan.metrics
@@ -204,38 +222,13 @@ class Comparison(CohortResult):
             )
         return list(dict.fromkeys(notes + (self.cutoffs._notes() if self.cutoffs else [])))
 
-    def _document(self) -> Document:
-        rows, plan = self._tables(), self._analysis.plan
-        display = Display(plan.metrics, self.conf_level, self._contrasts.adjust)
-        overall, grouped = overall_and_groups(rows["estimates"])
-        differences, within = overall_and_groups(rows["differences"])
-        pooled, between = (
-            ", pooled over the subgroups" if grouped else "",
-            rows.get("group_differences", []),
-        )
-        uneven = bool(
-            self._cohort.n_outcomes
-            or (self._analysis.study and self._analysis.study.gaps is not None)
-        )
-        shown = [
-            display.estimates(f"Estimates{pooled}", overall, counts=uneven),
-            display.differences(f"Paired differences{pooled}", differences),
-            display.ranking(rows.get("ranking", [])),
-            display.estimates("Subgroups", grouped, counts=True),
-            display.differences("Paired differences in subgroups", within),
-            display.differences(
-                "Differences between subgroups", between if len(between) <= _MOST_SHOWN else []
-            ),
-            display.estimates("Runs", overall_and_groups(rows.get("runs", []))[0], counts=uneven),
-            display.estimates("Folds", rows.get("folds", []), counts=True),
-            display.tests(rows["tests"]),
-            *(self.cutoffs._shown() if self.cutoffs else []),
-        ]
-        facts = self._cohort.sentences()
-        if self.boot_n:
-            facts.append(f"Bootstrap: {plan.resampling}.")
-        title = "Comparison of models" if len(self._analysis.names) > 1 else "Accuracy of one model"
-        return Document(title, facts, shown, self.warnings, self._notes(), self.methods)
+    def _document(self, most_rows: int = REPORT_ROWS) -> Document:
+        return Account(self, most_rows).document()
+
+    @property
+    def references(self) -> list[str]:
+        """rocwise, and the works that `methods` cites."""
+        return cited_in(self.methods)
 
     @property
     def methods(self) -> str:
@@ -252,7 +245,7 @@ class Comparison(CohortResult):
         if analysis.folded:
             sentences.append(wording.FOLD_CAVEAT)
         elif self._contrasts.pairs.a.size:
-            student = self.differences["df"].null_count() < self.differences.height
+            student = bool(self._cohort.n_clusters) and self.runs is None
             across = ", over all subgroups or outcomes together" if analysis.grouped else ""
             textbook = self.interval != "score" and self.runs is None
             ways = (
@@ -285,13 +278,31 @@ class Comparison(CohortResult):
     def _gallery(self) -> "Gallery":
         from rocwise._results.pictures import Gallery
 
-        return Gallery(self._analysis, self._tables(), self.conf_level, self.interval, self.cutoffs)
+        return Gallery(
+            self._analysis,
+            self.estimates,
+            lambda: self.differences,
+            self._contrasts.pairs.a.size,
+            self.conf_level,
+            self.interval,
+            self.cutoffs,
+        )
 
     def _pictures(self) -> Iterator["Picture"]:
-        return self._gallery().for_report(banded=True)
+        return self._gallery().for_report()
 
-    def curves(self, kind: CurveKind = "roc", *, thresholds: Any = None) -> "pl.DataFrame":
-        """The table behind a curve, for all rows: `model`, the two axes, `lower` and `upper`.
+    def _chosen_pictures(self, **options: Any) -> Iterator["Picture"]:
+        gallery = self._gallery()
+        return (
+            iter([gallery.picture(**options)])
+            if "kind" in options
+            else gallery.for_report(**options)
+        )
+
+    def curves(
+        self, kind: CurveKind = "roc", *, by_group: bool = False, thresholds: Any = None
+    ) -> "pl.DataFrame":
+        """The table behind a curve: `model`, the two axes, `lower` and `upper`.
 
         Parameters
         ----------
@@ -299,12 +310,14 @@ class Comparison(CohortResult):
             "roc" has `threshold`, `fpr` and `sensitivity`; "pr" has `threshold`, `recall` and
             `precision`; "calibration" has `predicted` and `observed`; and "decision" has
             `threshold` and `net_benefit`, also for "Treat all" and "Treat none".
+        by_group
+            A curve for each subgroup, in place of that of all rows.
         thresholds
             Of a decision curve. By default, 0.01 to 0.99 in steps of 0.01.
         """
         from rocwise._results.curve_tables import curve_table
 
-        return curve_table(self._analysis, kind, self.conf_level, thresholds)
+        return curve_table(self._analysis.view(None, by_group), kind, self.conf_level, thresholds)
 
     def plot(
         self,
@@ -313,7 +326,12 @@ class Comparison(CohortResult):
         ax: "Axes | None" = None,
         metric: str | None = None,
         model: str | None = None,
-        band: BandKind | None = "pointwise",
+        models: str | Sequence[str] | None = None,
+        by_group: bool = False,
+        band: BandKind | Literal["auto"] | None = "auto",
+        log_x: bool = False,
+        colors: Any = None,
+        title: str | None = None,
         thresholds: Any = None,
     ) -> "Axes":
         """Draw one picture of the result, and return its axes.
@@ -331,9 +349,35 @@ class Comparison(CohortResult):
         model
             The model whose thresholds or scores are drawn. By default the first or, for scores
             that are probabilities, all.
+        models, by_group
+            The models to draw, if not all; and whether each gets a curve for each subgroup.
         band
-            The confidence band around curves. "simultaneous" is for ROC curves.
+            The confidence band around curves: by default "pointwise", if there are only one or
+            two. "simultaneous" is for ROC curves.
+        log_x
+            Puts an ROC curve's false-positive rate on a log axis.
+        colors, title
+            A list of colours, in the order of the legend; and a title.
         thresholds
             Of a decision curve.
         """
-        return self._gallery().picture(kind, metric, band, model, thresholds).show(ax)
+        picture = self._gallery().picture(
+            kind,
+            metric=metric,
+            band=band,
+            model=model,
+            models=models,
+            by_group=by_group,
+            log_x=log_x,
+            thresholds=thresholds,
+        )
+        return picture.dressed(title, colors).show(ax)
+
+
+def _interval_of(gaps: Pivot) -> Array:
+    """The name of each difference's limits."""
+    own = np.array(gaps.method, object)
+    plain = np.where(gaps.df < np.inf, "t", "wald").astype(object)
+    return np.where(
+        own, own, plain + np.where(gaps.below != gaps.above, ", widened", "").astype(object)
+    )

@@ -122,11 +122,11 @@ def _decisions(analysis: Analysis, conf_level: float, risks: Floats) -> list[Lin
         )
         found += [
             Line(series.keys, risks, *own)
-            for series, own in zip(each, numbers[:, :, 0].T, strict=True)
+            for series, own in ((series, numbers[:, :, 0, series.place].T) for series in each)
         ]
-        keys = {"outcome": study.outcome, "model": TREAT_ALL}
+        keys = {"group": each[0].group, "outcome": study.outcome, "model": TREAT_ALL}
         of_all.setdefault(
-            study.outcome,
+            (study.outcome, each[0].group),
             Line(keys, risks, np.array([own.values[0, 0] for own in estimates[1::2]])),
         )
     return [*found, *of_all.values(), Line({"model": TREAT_NONE}, risks, np.zeros(risks.size))]
@@ -142,7 +142,7 @@ def _ranked(analysis: Analysis, kind: CurveKind, conf_level: float) -> Iterator[
         return Line(keys, tpr, np.where(fpr + tpr, precision(fpr, tpr, prevalence), np.nan))
 
     if analysis.study is None:
-        for name, (trace,) in zip(analysis.names, analysis.traces, strict=True):
+        for name, trace in zip(analysis.names, analysis.stored_traces or [], strict=True):
             yield line({"model": name, "threshold": np.nan}, *trace, analysis.prevalence)
         return
     for study, each in _by_study(analysis, kind):

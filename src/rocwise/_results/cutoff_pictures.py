@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rocwise._messages import InputError, arg, listing
 from rocwise._ranking.points import points_of
-from rocwise._report.document import level_text
+from rocwise._report.numbers import level_text
 from rocwise._report.plots import thresholds
 from rocwise._report.plots.canvas import Picture
 from rocwise._report.plots.curves import Mark
@@ -16,6 +16,7 @@ from rocwise._results.cutoffs import Cutoffs
 
 #: With more models, bands hide each other, and a picture for each would bury the tables.
 FEW_MODELS = 6
+_MOST_CURVES = 16
 
 
 def choose_series(analysis: Analysis, kind: str, model: str | None) -> list[Series]:
@@ -53,7 +54,8 @@ def mark_remark(result: Cutoffs) -> str:
 
 def on_roc(result: Cutoffs, model: str | None) -> Picture:
     analysis, level, curves = result._analysis, level_text(result.conf_level), []
-    for series in choose_series(analysis, "roc", model):
+    each = choose_series(analysis, "roc", model)
+    for series in each[:_MOST_CURVES]:
         places, label = (
             marks(result, series, crossed=True),
             f"{short(series.label)} {condition(result, series)}",
@@ -62,11 +64,14 @@ def on_roc(result: Cutoffs, model: str | None) -> Picture:
         curves.append(charts.Traced(label, analysis.traces_of(series), places))
     heading = f"Cut-off: sensitivity, specificity (cross: {level} CI)"
     remarks = mark_remark(result), f"Crosses are their {level} confidence intervals."
-    return charts.Curves("roc", curves, analysis.prevalence, heading, remarks=remarks).picture()
+    rest = (f"The first {_MOST_CURVES} of {len(each):,} are shown.",) if each[_MOST_CURVES:] else ()
+    return charts.Curves(
+        "roc", curves, analysis.prevalence, heading, remarks=remarks + rest
+    ).picture()
 
 
 def by_threshold(analysis: Analysis, model: str | None, cutoffs: Cutoffs | None) -> Picture:
-    study, number = series = choose_series(analysis, "thresholds", model)[0]
+    study, number, _ = series = choose_series(analysis, "thresholds", model)[0]
     if study.folds:
         raise InputError(
             f"`kind` 'thresholds' cannot go with {arg.fold}, since each fold's scores have their "

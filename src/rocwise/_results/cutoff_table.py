@@ -28,6 +28,7 @@ from rocwise._metrics.measures import (
     Specificity,
     YoudenJ,
 )
+from rocwise._results import tables
 from rocwise._results.analysis import Keys
 from rocwise._results.frames import Sheet, column
 from rocwise._study.score import Threshold
@@ -70,9 +71,11 @@ def tabulate(
     for found in estimates:
         lower, upper = found.limits("score", conf_level)
         method = found.masked(found.metric.interval(found), None)
-        lines[found.metric.name] = _line(found.values, lower, upper, method) | {
-            "note": column(found.shortfalls)
-        }
+        lines[found.metric.name] = (
+            _line(found.values, lower, upper, method)
+            | tables.fraction_columns(found)
+            | {"note": column(found.shortfalls)}
+        )
     keep, n_lost = None, 0
     if isinstance(rule, Chosen):
         usable, notes = estimates[-1].usable[:, :1], column(estimates[-1].shortfalls)
@@ -91,7 +94,16 @@ def tabulate(
         keep = usable[..., None] | (np.arange(len(lines)) == 0)
         n_lost = count_lost(np.isnan(corners.tpr[usable[:, 0], 0]))
     start = score_columns(study)
-    columns = ["estimate", "lower", "upper", "method", "category", *(["note"] if keys else [])]
+    columns = [
+        "estimate",
+        "lower",
+        "upper",
+        "method",
+        "numerator",
+        "denominator",
+        "category",
+        *(["note"] if keys else []),
+    ]
     blocks = [
         {**start, "measure": measure, **{name: line.get(name) for name in columns}}
         for measure, line in lines.items()
@@ -170,7 +182,11 @@ def _allow_for_choice(
         line["method"] = np.array(measure.interval(found), object) + ", widened"
     for kind in _CORRECTED:
         value = kind(rule=rule).of(corrected)
-        lines[f"{kind.name}_corrected"] = lines[kind.name] | {"estimate": value}
+        lines[f"{kind.name}_corrected"] = lines[kind.name] | {
+            "estimate": value,
+            "numerator": None,
+            "denominator": None,
+        }
 
 
 def _interpolated(

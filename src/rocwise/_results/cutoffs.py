@@ -3,19 +3,25 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain
-from typing import TYPE_CHECKING, Literal
+from itertools import chain, islice, product
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
 
 from rocwise._inference.metric import Metric
 from rocwise._lazy import lazy
 from rocwise._options import check_choice
-from rocwise._report.document import Document, Table, count_text, level_text, table, with_span
+from rocwise._report.document import FULL_TABLES, Document, Table, table
+from rocwise._report.numbers import count_text, level_text
+from rocwise._report.report import REPORT_ROWS
 from rocwise._results import wording, zones
 from rocwise._results.analysis import Analysis, Series
 from rocwise._results.base import CohortResult, Row
 from rocwise._results.cutoff_table import MEASURES, Cuts
-from rocwise._results.display import KEYS, key_cells
+from rocwise._results.display import ACROSS, KEYS, Display, Line, estimate_text, footnote, key_cells
 from rocwise._results.frames import frame
+from rocwise._results.references import cited_in
+from rocwise._results.summary import AT_A_CUTOFF, summary_frame
 from rocwise._study.score import Score, Threshold
 
 if TYPE_CHECKING:
@@ -24,7 +30,9 @@ if TYPE_CHECKING:
 
     from rocwise._report.plots.canvas import Picture
 
-_MODELS_ACROSS = 3
+#: The cut-offs that stand for too many.
+_EXCERPT = 12
+_ACCURACY = "Accuracy at the cut-offs"
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,17 @@ class Cut:
     score: Score
     #: By measure.
     rows: dict[str, Row]
+
+    @property
+    def line(self) -> Line:
+        """Its measures, with the columns that a metric's estimates have."""
+        tp, fp, fn, tn = (self.rows[cell]["estimate"] for cell in ("tp", "fp", "fn", "tn"))
+        sizes = {"n_positive": int(tp + fn), "n_negative": int(fp + tn)}
+        return {
+            kind.name: row | sizes | {"interval": row["method"]}
+            for kind in MEASURES
+            for row in [self.rows[kind.name]]
+        }
 
     def condition(self, signs: tuple[str, str] = (">=", "<=")) -> str:
         """When a row is called positive, as in ">= 0.205"."""
@@ -100,6 +119,9 @@ class Cutoffs(CohortResult):
 
     @lazy
     def _cuts(self) -> list[Cut]:
+        return list(self._each_cut())
+
+    def _each_cut(self) -> Iterator[Cut]:
         """For each cut-off, segment and score."""
         blanks = (
             Cut(threshold, score, {})
@@ -107,19 +129,32 @@ class Cutoffs(CohortResult):
             for of_segment in zip(*cuts.thresholds, strict=True)
             for threshold, score in zip(of_segment, cuts.study.scores, strict=True)
         )
-        cuts = []
-        for row in self.estimates.to_dicts():
+        cut = None
+        for row in self.estimates.iter_rows(named=True):
             if row["measure"] == "threshold":
-                cuts.append(next(blanks))
-            cuts[-1].rows[row["measure"]] = row
-        return cuts
+                yield from [cut] if cut else []
+                cut = next(blanks)
+            assert cut is not None
+            cut.rows[row["measure"]] = row
+        yield from [cut] if cut else []
 
     @lazy
-    def _by_segment(self) -> list[list[Cut]]:
-        segments: dict[object, list[Cut]] = {}
-        for cut in self._cuts:
-            segments.setdefault(tuple(map(cut.rows["threshold"].get, KEYS)), []).append(cut)
-        return list(segments.values())
+    def _of_models(self) -> dict[str, Cut]:
+        """Empty unless each model has one cut-off, which is for all the rows."""
+        if len(self._found) > 1 or self._derived or not self._analysis.is_plain:
+            return {}
+        overall = (cut for cut in self._each_cut() if cut.rows["threshold"].get("group") is None)
+        return {cut.score.name: cut for cut in islice(overall, len(self._analysis.names))}
+
+    @lazy
+    def summary(self) -> "pl.DataFrame":
+        """A row for each cut-off: its threshold, and each measure with its limits."""
+        cuts = [cut for cut in self._cuts if "tp" in cut.rows]
+        lines = [cut.line for cut in cuts]
+        return summary_frame(lines, cuts, list(KEYS))
+
+    def _all_tables(self) -> Mapping[str, list[Row]]:
+        return {"summary": self.summary.to_dicts(), **self._tables()}
 
     def _tables(self) -> Mapping[str, list[Row]]:
         frames = {"estimates": self.estimates, "zones": self.zones}
@@ -130,7 +165,18 @@ class Cutoffs(CohortResult):
         facts = {name: getattr(self, name) for name in settings}
         return {**super()._facts(), **facts, "rule": self._description, "notes": self._notes()}
 
-    def _shown(self) -> list[Table]:
+    def _shown(self, most_rows: int, in_groups: bool = True) -> list[Table]:
+        """Unless `in_groups`, subgroups show only their 2x2 tables."""
+        n_cuts = sum(
+            len(own.study.counts) * len(own.study.scores)
+            for own in chain.from_iterable(self._found)
+        )
+        cuts = list(islice(self._each_cut(), most_rows if n_cuts <= most_rows else _EXCERPT))
+        rest = (
+            [f"{n_cuts - len(cuts):,} more cut-offs are left out. {FULL_TABLES}"]
+            if n_cuts > len(cuts)
+            else []
+        )
         counts = [
             {
                 **key_cells(cut.rows["threshold"]),
@@ -142,42 +188,68 @@ class Cutoffs(CohortResult):
                     if cell in cut.rows
                 },
             }
-            for cut in self._cuts
+            for cut in cuts
         ]
-        caption = f"Cut-offs, {self._description}, with their 2x2 tables"
-        firsts = range(0, len(self._analysis.rows("thresholds").names), _MODELS_ACROSS)
-        return [
-            table(caption, counts, [*KEYS.values(), "Model", "Positive if"]),
-            *(self._accuracy(slice(first, first + _MODELS_ACROSS)) for first in firsts),
-            *([] if self.zones is None else [zones.shown(self.zones.to_dicts(), self.conf_level)]),
+        tables = [
+            table(
+                f"Cut-offs, {self._description}, with their 2x2 tables",
+                counts,
+                [*KEYS.values(), "Model", "Positive if"],
+                rest,
+            )
         ]
+        measured = [
+            cut
+            for cut in cuts
+            if "tp" in cut.rows
+            and (in_groups or self._derived or cut.rows["threshold"].get("group") is None)
+        ]
+        if len(self._analysis.rows("thresholds").scores) <= ACROSS:
+            tables.append(self._accuracy(measured, rest))
+        else:
+            lines = [
+                {
+                    name: {
+                        key: own for key, own in cut.line[name].items() if not key.startswith("n_")
+                    }
+                    for name in AT_A_CUTOFF
+                }
+                for cut in measured
+            ]
+            tables += Display(self._analysis.plan.metrics, self.conf_level).estimates(
+                _ACCURACY, lines, footnotes=rest
+            )
+        if self.zones is not None:
+            tables.append(zones.shown(self.zones.head(most_rows + 1).to_dicts(), self.conf_level))
+        return tables
 
-    def _titles(self) -> dict[str, str]:
-        """Of the measures that are shown, in their order."""
-        own = {kind.name: kind.title for kind in MEASURES}
-        titles = {"threshold": "Threshold", **own, "optimism": "Optimism of J"}
-        for kind in "corrected", "interpolated":
-            titles |= {f"{name}_{kind}": f"{title}, {kind}" for name, title in own.items()}
-        return titles
-
-    def _accuracy(self, models: slice) -> Table:
-        """A row for each measure, and a column for each of a few models."""
-        names, titles, rows = self._analysis.rows("thresholds").names, self._titles(), []
-        for cuts in (own[models] for own in self._by_segment):
-            for measure, title in titles.items():
-                blank = dict.fromkeys(["estimate", "lower", "upper", "method"])
-                lines = [cut.rows.get(measure, blank) for cut in cuts]
-                if any(line["estimate"] is not None for line in lines):
-                    kinds = dict.fromkeys(line["method"] for line in lines if line["method"])
-                    head = [*key_cells(cuts[0].rows["threshold"]).values(), title]
-                    cells = (
-                        map(_threshold_cell, cuts) if measure == "threshold" else map(_cell, lines)
-                    )
-                    rows.append([*head, *cells, " or ".join(kinds)])
-        head = [*key_cells(self._cuts[0].rows["threshold"]), "Measure"]
-        numeric = [False] * len(head) + [True] * len(names[models]) + [False]
-        caption = f"Accuracy at the cut-offs ({level_text(self.conf_level)} CI)"
-        return Table(caption, [*head, *names[models], "Interval"], rows, numeric)
+    def _accuracy(self, cuts: list[Cut], footnotes: list[str]) -> Table:
+        """A row for each measure in each segment, and a column for each of a few scores."""
+        kinds = {kind.name: (kind.title, kind.is_proportion) for kind in MEASURES}
+        titles = {"threshold": ("Threshold", False), **kinds, "optimism": ("Optimism of J", False)}
+        for how in "corrected", "interpolated":
+            titles |= {
+                f"{name}_{how}": (f"{title}, {how}", percent)
+                for name, (title, percent) in kinds.items()
+            }
+        names, methods = self._analysis.rows("thresholds").names, []
+        cells: dict[tuple[str, ...], dict[str, str]] = {}
+        for cut, (measure, (title, percent)) in product(cuts, titles.items()):
+            if row := cut.rows.get(measure):
+                text = (
+                    _threshold_cell(cut) if measure == "threshold" else estimate_text(row, percent)
+                )
+                cells.setdefault((*key_cells(row).values(), title), {})[cut.score.name] = text
+                if measure != "optimism" and not measure.endswith("corrected"):
+                    methods.append((title, row["method"]))
+        head = [*key_cells(cuts[0].rows["threshold"]), "Measure"] if cuts else []
+        return Table(
+            f"{_ACCURACY} ({level_text(self.conf_level)} CI)",
+            [*head, *names],
+            [[*keys, *(own.get(name, "") for name in names)] for keys, own in cells.items()],
+            [False] * len(head) + [True] * len(names),
+            list(filter(None, [footnote("Intervals", methods), *footnotes])),
+        )
 
     def _notes(self) -> list[str]:
         notes = [fact for metric in self._analysis.plan.metrics for fact in Metric.facts(metric)]
@@ -189,7 +261,7 @@ class Cutoffs(CohortResult):
             )
             if self.zones is not None:
                 notes.append("The zones' limits take the cut-offs as given.")
-        if any(name.endswith("_interpolated") for name in self._cuts[0].rows):
+        if any(name.endswith("_interpolated") for name in next(self._each_cut()).rows):
             notes.append(
                 "The interpolated measure is the curve's at exactly the requirement, as in pROC. "
                 "All the others are the threshold's."
@@ -197,7 +269,9 @@ class Cutoffs(CohortResult):
         if self._cohort.weighted:
             notes.append("The 2x2 tables count rows, without weights.")
         if any(
-            row["estimate"] is None for cut in self._cuts for row in list(cut.rows.values())[1:]
+            np.isnan(own.values[own.sizes.holds(1, own.metric.needs)[:, 0]]).any()
+            for cuts in chain.from_iterable(self._found)
+            for own in cuts.estimates
         ):
             notes.append("An empty row or column of a 2x2 table leaves some measures undefined.")
         return notes
@@ -227,12 +301,23 @@ class Cutoffs(CohortResult):
         """A paragraph for a paper, with the version and the seed."""
         return " ".join(wording.of_data(self._cohort) + self._how_found())
 
-    def _document(self) -> Document:
+    @property
+    def references(self) -> list[str]:
+        """rocwise, and the works that `methods` cites."""
+        return cited_in(self.methods)
+
+    def _document(self, most_rows: int = REPORT_ROWS) -> Document:
         facts = self._cohort.sentences()
         if self.boot_n:
             facts.append(f"Bootstrap: {self._analysis.plan.resampling}.")
         return Document(
-            "Cut-offs", facts, self._shown(), self.warnings, self._notes(), self.methods
+            "Cut-offs",
+            facts,
+            self._shown(most_rows),
+            self.warnings,
+            self._notes(),
+            self.methods,
+            self.references,
         )
 
     def _pictures(self) -> Iterator["Picture"]:
@@ -241,27 +326,32 @@ class Cutoffs(CohortResult):
         yield cutoff_pictures.on_roc(self, None)
         yield from cutoff_pictures.each_by_threshold(self)
 
+    def _chosen_pictures(self, **options: Any) -> Iterator["Picture"]:
+        from rocwise._results import cutoff_pictures
+
+        if "kind" not in options or options.keys() - {"kind", "model"}:
+            return super()._chosen_pictures(
+                **{name: own for name, own in options.items() if name != "kind"}
+            )
+        check_choice("kind", options["kind"], Literal["roc", "thresholds"])
+        if options["kind"] == "roc":
+            return iter([cutoff_pictures.on_roc(self, options.get("model"))])
+        return iter([cutoff_pictures.by_threshold(self._analysis, options.get("model"), self)])
+
     def plot(
         self,
         kind: Literal["roc", "thresholds"] = "roc",
         *,
         ax: "Axes | None" = None,
         model: str | None = None,
+        colors: Any = None,
+        title: str | None = None,
     ) -> "Axes":
         """Mark the cut-offs on the ROC curves, or on sensitivity and specificity by threshold.
 
         `model` chooses one model. "thresholds" shows the first by default.
         """
-        from rocwise._results import cutoff_pictures
-
-        check_choice("kind", kind, Literal["roc", "thresholds"])
-        if kind == "roc":
-            return cutoff_pictures.on_roc(self, model).show(ax)
-        return cutoff_pictures.by_threshold(self._analysis, model, self).show(ax)
-
-
-def _cell(row: Row) -> str:
-    return with_span(row["estimate"], row["lower"], row["upper"])
+        return next(self._chosen_pictures(kind=kind, model=model)).dressed(title, colors).show(ax)
 
 
 def _threshold_cell(cut: Cut) -> str:

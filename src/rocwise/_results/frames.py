@@ -29,7 +29,10 @@ _TEXT = [
 ]
 _TYPES = {
     **dict.fromkeys(_TEXT, "String"),
-    **dict.fromkeys(["n_positive", "n_negative", "boot_id", "n_runs", "rank"], "Int64"),
+    **dict.fromkeys(
+        ["n_positive", "n_negative", "boot_id", "n_runs", "rank", "n", "numerator", "denominator"],
+        "Int64",
+    ),
     **dict.fromkeys(["non_inferior", "superior", "inferior", "tied_for_best"], "Boolean"),
     # These have the type of the user's own column.
     **dict.fromkeys(["group", "fold", "cutoff", "outcome", "group_a", "group_b"], ""),
@@ -84,7 +87,7 @@ def frame_of(columns: Mapping[str, Any]) -> "pl.DataFrame":
         if kind is None:
             return pl.Series(name, np.asarray(values, np.float64), nan_to_null=True)
         if kind == "Int64":
-            gaps = np.isnan(values)
+            gaps = np.isnan(values := np.asarray(values, np.float64))
             whole = pl.Series(name, np.where(gaps, 0, values).astype(np.int64))
             return whole.scatter(np.flatnonzero(gaps), None) if gaps.any() else whole
         return pl.Series(name, list(values), getattr(pl, kind, None), strict=False)

@@ -16,6 +16,8 @@ from rocwise._results.analysis import Analysis
 from rocwise._results.base import Row
 from rocwise._results.slices import families_of
 
+#: A covariance matrix of many models needs many rows of each class, or its test rejects too often.
+_FEW_MODELS, _ROWS_A_MODEL = 10, 10
 COLUMNS = "test", "metric", "outcome", "model", "statistic", "df", "p_value", "p_adjusted", "method"
 
 
@@ -44,7 +46,9 @@ def equality_tests(analysis: Analysis, interval: Interval, conf_level: float) ->
         pairs = all_pairs(len(names))
         for found in analysis.overall:
             verdict = no_verdict("the models have different rows")
-            if not analysis.study or analysis.study.gaps is None:
+            if len(names) > max(_FEW_MODELS, found.sizes.fewer.item() / _ROWS_A_MODEL):
+                verdict = no_verdict("too many models for so few rows")
+            elif not analysis.study or analysis.study.gaps is None:
                 verdict = hypotheses.models_equal(
                     found, pairs, found.differences(pairs, interval, 0.95)
                 )

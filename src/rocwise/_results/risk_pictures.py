@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from rocwise._arrays import Floats
-from rocwise._report.document import level_text
+from rocwise._inference.metric import Metric
+from rocwise._report.numbers import level_text
 from rocwise._report.plots.canvas import Picture
 from rocwise._report.plots.curves import Chart, Curve
 from rocwise._report.plots.lettering import short
@@ -16,6 +17,7 @@ from rocwise._results.charts import LARGEST
 from rocwise._results.curve_tables import TREAT_ALL, TREAT_NONE, Line, lines
 from rocwise._results.cutoff_pictures import FEW_MODELS, choose_series
 from rocwise._results.cutoffs import Cutoffs
+from rocwise._results.legends import Legends
 from rocwise._study.score import Score
 
 _BINS = 50
@@ -33,15 +35,20 @@ def _band_texts(conf_level: float, banded: bool) -> tuple[str, str]:
     return (label, f" Shading is each curve's {label}.") if banded else ("", "")
 
 
-def calibration(
-    analysis: Analysis, labels: Sequence[str], heading: str, conf_level: float, banded: bool
-) -> Picture:
+def calibration(legends: Legends, metrics: Sequence[Metric], banded: bool) -> Picture:
+    analysis, conf_level = legends.analysis, legends.conf_level
     each = analysis.series("calibration")
-    if not analysis.is_plain:
-        labels, heading = [short(series.label) for series in each], ""
+    metrics = () if analysis.rows("calibration").has_runs else metrics
+    labels = [
+        legends.label(short(own.label), metrics, own.score.model, own.group, own.study.outcome)
+        for own in each
+    ]
+    heading = legends.heading(metrics)
     curves = _curves(lines(analysis, "calibration", conf_level), labels, banded)
     (band, remark), ends, spreads = _band_texts(conf_level, banded), np.array([0.0, 1.0]), []
     caption = f"Calibration, by a restricted cubic spline of the logit of the risk.{remark}"
+    if analysis.folded:
+        caption += " The folds are pooled."
     if len(curves) <= FEW_MODELS:
         edges = np.linspace(0, 1, 2 * _BINS + 1)
         spreads = [_spread(series, edges) for series in each]

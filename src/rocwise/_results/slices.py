@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     import polars as pl
 
 
+#: With more rows, the table is found only when it is asked for by name.
+MOST_SAVED = 20_000
+
+
 def families_of(breakdown: Breakdown) -> tuple[list[Any], Indices]:
     """The outcomes, and each one's segments: (outcomes, subgroups)."""
     outcomes = list(dict.fromkeys(breakdown.keys.get("outcome", [None])))

@@ -107,6 +107,14 @@ def interval_columns(found: Estimates, interval: Interval, conf_level: float) ->
     return {"std_error": found.std_errors, "lower": lower, "upper": upper}
 
 
+def fraction_columns(found: Estimates) -> dict[str, Floats]:
+    known = np.where(np.isnan(found.values), np.nan, 1.0)
+    return {
+        name: counts * known
+        for name, counts in zip(("numerator", "denominator"), found.fraction or (), strict=False)
+    }
+
+
 def note_column(found: Estimates, grouped: bool) -> Block:
     return {"note": found.notes} if grouped else {}
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from rocwise._inference.estimates import Estimates
 from rocwise._inference.metric import Metric
 from rocwise._inference.shapes import Plan
+from rocwise._messages import listing
 from rocwise._options import Interval
-from rocwise._report.document import level_text
+from rocwise._report.numbers import level_text
 from rocwise._study.cohort import Cohort
 from rocwise._version import __version__
 
@@ -21,7 +22,7 @@ _INTERVALS = {
     "wald": "Wald intervals",
     "logit": "Wald intervals on the logit scale",
     "percentile": "bootstrap percentile intervals",
-    "bca": "bias-corrected and accelerated bootstrap intervals",
+    "bca": "bias-corrected and accelerated bootstrap intervals (Efron 1987)",
 }
 
 
@@ -30,15 +31,30 @@ def joined(words: Iterable[str]) -> str:
     return f"{', '.join(most)} and {last}" if most else last
 
 
-def for_each_metric(phrases: Iterable[tuple[Metric, str]]) -> str:
-    """Such as "this for A and B; and that for C", or only "this" if that is so for all."""
+def for_each(phrases: Iterable[tuple[str, str]], link: str = " for") -> str:
+    """From titles and phrases, "this for A and B; and that for C", or only "this" if all agree."""
     titles: dict[str, list[str]] = {}
-    for metric, phrase in phrases:
-        titles.setdefault(phrase, []).append(metric.title)
+    for title, phrase in phrases:
+        titles.setdefault(phrase, []).append(title)
     if len(titles) == 1:
         return next(iter(titles))
-    *most, last = (f"{phrase} for {joined(own)}" for phrase, own in titles.items())
+    *most, last = (f"{phrase}{link} {joined(own)}" for phrase, own in titles.items())
     return f"{'; '.join(most)}; and {last}"
+
+
+def for_each_metric(phrases: Iterable[tuple[Metric, str]]) -> str:
+    titled = ((in_a_sentence(metric.title), phrase) for metric, phrase in phrases)
+    return for_each(titled, ", for")
+
+
+def in_a_sentence(title: str) -> str:
+    """Without a capital that only opens it. Abbreviations and people's names keep theirs."""
+    first = title.split()[0]
+    return (
+        title[0].lower() + title[1:]
+        if first[1:].islower() and first not in ("Brier", "Youden's")
+        else title
+    )
 
 
 def metric_facts(metrics: Iterable[Metric]) -> list[str]:
@@ -47,10 +63,17 @@ def metric_facts(metrics: Iterable[Metric]) -> list[str]:
 
 def of_data(cohort: Cohort) -> list[str]:
     clusters = f" in {cohort.n_clusters:,} clusters" if cohort.n_clusters else ""
+    outcome = (
+        f" The outcome was {cohort.label_name!r}, with" if cohort.label_name else " The outcome had"
+    )
     sentences = [
-        f"The analysis used rocwise {__version__}, on {cohort.n_positive:,} positive "
-        f"({cohort.positive}) and {cohort.n_negative:,} negative observations{clusters}."
+        f"The analysis used rocwise {__version__}, on {cohort.n_positive:,} positive and "
+        f"{cohort.n_negative:,} negative observations{clusters}.{outcome} {cohort.positive!r} as "
+        f"positive and {listing(cohort.negatives)} as negative."
     ]
+    if cohort.groups:
+        column = f" of {cohort.groups_name!r}" if cohort.groups_name else ""
+        sentences.append(f"The subgroups{column} were {listing(cohort.groups)}.")
     if cohort.dropped:
         sentences.append(f"We left out {joined(map(str, cohort.dropped))}.")
     if cohort.n_outcomes:
@@ -67,7 +90,10 @@ def of_data(cohort: Cohort) -> list[str]:
     if cohort.lower_is_positive:
         sentences.append(f"Lower values of {joined(cohort.lower_is_positive)} meant positive.")
     if cohort.n_clusters:
-        sentences.append("Variances and resampling took whole clusters as the independent units.")
+        sentences.append(
+            "Variances and resampling took whole clusters as the independent units (Obuchowski "
+            "1997)."
+        )
     if cohort.weighted:
         sentences.append("Estimates, intervals and tests applied the sampling weights.")
     return sentences

@@ -11,7 +11,8 @@ from rocwise._inference.estimation import estimate
 from rocwise._inference.shapes import Plan
 from rocwise._metrics.cutoff_rules import Zone
 from rocwise._metrics.measures import PositiveRatio, Ppv
-from rocwise._report.document import Table, count_text, level_text, table, with_span
+from rocwise._report.document import Table, table
+from rocwise._report.numbers import count_text, level_text, with_span
 from rocwise._results.base import Row
 from rocwise._results.cutoff_table import Cuts, counts_called, score_columns
 from rocwise._results.display import KEYS, key_cells, model_text
@@ -92,7 +93,9 @@ def shown(rows: Sequence[Row], conf_level: float) -> Table:
             "Pos.": count_text(row["n_positive"]),
             "Neg.": count_text(row["n_negative"]),
             **{
-                title: with_span(row[name], row[f"{name}_lower"], row[f"{name}_upper"])
+                title: with_span(
+                    row[name], row[f"{name}_lower"], row[f"{name}_upper"], percent=name == "risk"
+                )
                 for name, title in (("lr", "Likelihood ratio"), ("risk", "Risk"))
             },
         }

@@ -148,6 +148,9 @@ def check_study(
         filled_sentence(count_filled(models.values(), rows), reading.missing),
         n_ungrouped=int(np.count_nonzero(by.codes < 0)) if by else 0,
         n_outcomes=len(outcome.levels) if outcome else 0,
+        label_name="" if label_column.name == "labels" else label_column.name,
+        groups_name=design["by"].name if by and design["by"].name != "by" else "",
+        groups=tuple(by.levels) if by else (),
     )
     return Checked(
         study,

@@ -80,6 +80,10 @@ class Cohort:
     n_ungrouped: int = 0
     #: If there are several, a row is one outcome of one case.
     n_outcomes: int = 0
+    #: The names of the columns of labels and of subgroups, if they have any; and the subgroups.
+    label_name: str = ""
+    groups_name: str = ""
+    groups: tuple[Any, ...] = ()
 
     @property
     def n_dropped(self) -> int:

@@ -175,7 +175,9 @@ class Score:
                     return candidate
             return first
 
-        short = self.threshold(parting(*range(_SHOWN_DIGITS, 18))).text
+        # Between grades 1 and 2, people say "2 or more".
+        grades = abs(ends[0] - ends[1]) == 1 and ends[0].is_integer()
+        short = self.threshold(first if grades else parting(*range(_SHOWN_DIGITS, 18))).text
         return self.threshold(parting(15, 17))._replace(text=short)
 
 

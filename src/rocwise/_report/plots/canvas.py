@@ -2,20 +2,37 @@
 
 import io
 import re
+import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.colors import is_color_like
 from matplotlib.figure import Figure
 
-from rocwise._messages import InputTypeError
+from rocwise._messages import InputError, InputTypeError, arg
+from rocwise._report.document import printable
+from rocwise._report.plots import style
+from rocwise._report.plots.lettering import literal
 
 _DPI = 300
 #: Inches left clear around everything drawn.
 _MARGIN = 0.08
-#: Left in, these would make each saving of a picture differ from the last.
-_UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_COMPRESSED = {"pil_kwargs": {"compression": "tiff_lzw"}}
+#: Left in, dates would make each saving of a picture differ from the last.
+_SAVING: dict[str, Any] = {
+    "svg": {"metadata": {"Date": None}},
+    "pdf": {"metadata": {"CreationDate": None}},
+    "tif": _COMPRESSED,
+    "tiff": _COMPRESSED,
+}
+#: Black on white whatever the user's theme, and without the Type 3 fonts that journals refuse.
+_FOR_PAPER: Any = {
+    name: value for name, value in matplotlib.rcParamsDefault.items() if name.endswith("color")
+} | {"pdf.fonttype": 42, "savefig.transparent": False}
+_SETTINGS_LOCK = threading.Lock()
 _RANDOM_ID = re.compile(rb'(?:(?<=id=")|(?<=href="#)|(?<=url\(#))[a-z]+[0-9a-f]{10}\b')
 
 
@@ -27,6 +44,29 @@ class Picture:
     #: Of the axes alone, in inches. A new figure is then fitted around their labels and legend.
     size: tuple[float, float]
     caption: str
+
+    def dressed(self, title: Any, colors: Any) -> "Picture":
+        """With the user's title, and colours in the order of the legend."""
+        colours = [colors] if isinstance(colors, str) else None if colors is None else list(colors)
+        if colours is not None and not (colours and all(map(is_color_like, colours))):
+            raise InputError(
+                f"{arg.colors} is {colors!r}. Pass a list such as ['navy', '#D55E00']."
+            )
+
+        def draw(ax: Axes) -> None:
+            with style.palette(colours):
+                self.draw(ax)
+            if title is not None:
+                # It clears the headings over a forest plot's columns.
+                literal(
+                    ax.set_title(
+                        printable(str(title)),
+                        fontsize=style.LABEL_SIZE + 1.5,
+                        pad=16 if ax.texts else 8,
+                    )
+                )
+
+        return replace(self, draw=draw)
 
     def show(self, ax: Axes | None) -> Axes:
         if ax is None:
@@ -53,10 +93,12 @@ class Image(NamedTuple):
 
 
 def render(picture: Picture, kind: str) -> Image:
-    """As "png", "svg" or "pdf". Without pyplot, which keeps figures and is not for threads."""
-    figure, file = Figure(), io.BytesIO()
-    _fitted(picture, figure)
-    figure.savefig(file, format=kind, dpi=_DPI, metadata=_UNDATED.get(kind))
+    """By the extension. Without pyplot, which keeps figures and is not for threads."""
+    file, options = io.BytesIO(), _SAVING.get(kind, {})
+    with _SETTINGS_LOCK, matplotlib.rc_context(_FOR_PAPER):
+        figure = Figure()
+        _fitted(picture, figure)
+        figure.savefig(file, format=kind, dpi=_DPI // 2 if kind == "svg" else _DPI, **options)
     data = _numbered_ids(file.getvalue()) if kind == "svg" else file.getvalue()
     return Image(data, figure.get_figwidth(), figure.get_figheight())
 

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
+from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from rocwise._arrays import Floats
 from rocwise._report.plots import style
@@ -22,6 +23,8 @@ Span = tuple[float, float]
 _TAG = "rocwise-curve-"
 #: The height of a spread, in units of y.
 _STRIP = 0.11
+#: Beyond so many thin lines, a vector file holds them as an image.
+_MOST_VECTORS = 20
 
 
 class Mark(NamedTuple):
@@ -41,6 +44,8 @@ class Curve(NamedTuple):
     #: The x, and the lower and upper y.
     band: tuple[Floats, Floats, Floats] | None = None
     marks: Sequence[Mark] = ()
+    #: Small points, such as each reader's.
+    dots: Sequence[Mark] = ()
 
 
 class Shade(NamedTuple):
@@ -68,6 +73,7 @@ class Chart:
     parts: str = ""
     #: Of x and y, if the chart is not the unit square.
     ranges: tuple[Span, Span] | None = None
+    log_x: bool = False
     #: For each curve, drawn under the chart.
     spreads: Sequence[Spread] = ()
 
@@ -102,7 +108,19 @@ class Chart:
             keys.append(
                 style.entry(f"Each of {count:,} {self.parts}", color=style.GREY, linewidth=0.5)
             )
-        if self.ranges:
+        if count := max(len(curve.dots) for curve in self.curves):
+            keys.append(
+                style.entry(
+                    f"Each of {count:,} {self.parts}",
+                    color=style.GREY,
+                    marker="o",
+                    markersize=3,
+                    linestyle="none",
+                )
+            )
+        if self.log_x:
+            _use_log_axis(ax, self.curves)
+        elif self.ranges:
             ax.set(xlim=self.ranges[0], ylim=self.ranges[1])
         else:
             ax.set(
@@ -114,9 +132,40 @@ class Chart:
         style.legend(ax, lines + keys, self.heading, self.corners)
 
 
+def _use_log_axis(ax: Axes, curves: Sequence[Curve]) -> None:
+    rates = np.concatenate(
+        [curve.path[0] if curve.path else [mark.x for mark in curve.marks] for curve in curves]
+    )
+    ax.set(
+        xscale="log",
+        xlim=(10 ** np.floor(np.log10(rates[rates > 0].min(initial=0.1))), 1.05),
+        ylim=style.UNIT,
+    )
+    # The default labels are mathtext, whose parser is not safe in threads.
+    ax.xaxis.set_major_formatter(
+        FuncFormatter(lambda x, _: np.format_float_positional(x, 12, trim="-"))
+    )
+    ax.xaxis.set_minor_formatter(NullFormatter())
+
+
 def _draw_curve(ax: Axes, curve: Curve, index: int) -> Artist:
     for path in curve.parts:
-        ax.plot(*path, color=style.colour(index), linewidth=0.5, alpha=0.45)
+        ax.plot(
+            *path,
+            color=style.colour(index),
+            linewidth=0.5,
+            alpha=0.45,
+            rasterized=len(curve.parts) > _MOST_VECTORS,
+        )
+    for x, y, _ in curve.dots:
+        ax.plot(
+            x,
+            y,
+            linestyle="none",
+            alpha=0.55,
+            clip_on=False,
+            **style.marker(index, 4.5),
+        )
     (line,) = ax.plot(*(curve.path or ([], [])), label=curve.label, gid=f"{_TAG}{index}", zorder=3)
     line.set(**style.line(index))
     if curve.path is None:

@@ -18,7 +18,7 @@ from rocwise._report.plots.lettering import literal, with_limits
 #: More rows would not fit on a page. They are then sorted, and drawn without their names.
 _MOST_NAMED = 56
 #: Beyond this many rows, a vector file holds them as an image.
-_MOST_VECTORS = 1500
+_MOST_VECTORS = 400
 _BINS = 36
 
 #: Vertical lines by legend label: the first is dotted, and the others dashed.
@@ -103,7 +103,9 @@ class Forest:
         else:
             self._name_sections(ax, rows)
         if not self._named and any(entry.overall for _, entry in placed):
-            keys.insert(0, style.entry("Overall", color="black", marker="D", markersize=4.5))
+            keys.insert(
+                0, style.entry("Overall (pooled)", color="black", marker="D", markersize=4.5)
+            )
         if keys:
             style.legend(ax, keys)
 
@@ -127,7 +129,7 @@ class Forest:
         keys: list[Artist] = []
         look: dict[str, Any]
         for index, (label, places) in enumerate(self.guides):
-            look = style.GUIDE | ({"linestyle": (0, (5, 2))} if index else {})
+            look = style.MARGIN if index else style.GUIDE
             for place in places:
                 ax.axvline(place, **look)
             keys.append(style.entry(label, **look))

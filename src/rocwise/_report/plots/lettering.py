@@ -1,12 +1,14 @@
 """Users' names in a picture: never markup, never too long, and in a font that has their letters."""
 
 from functools import cache
+from unicodedata import bidirectional
 
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
-from rocwise._report.document import number, printable, span
+from rocwise._report.document import printable
+from rocwise._report.numbers import with_span
 
 _LONGEST = 44
 
@@ -14,18 +16,15 @@ _LONGEST = 44
 def short(name: object, longest: int = _LONGEST) -> str:
     """Cut from the middle, since long names tend to differ at their ends."""
     text = _drawable(printable(str(name)))
-    if len(text) <= longest:
-        return text
-    return f"{text[: longest // 2]}…{text[-((longest - 1) // 2) :]}"
+    if len(text) > longest:
+        text = f"{text[: longest // 2]}…{text[-((longest - 1) // 2) :]}"
+    # Without these marks, the numbers after a Hebrew or Arabic name would run from right to left.
+    backwards = not text.isascii() and any(bidirectional(letter) in ("R", "AL") for letter in text)
+    return f"\N{LEFT-TO-RIGHT MARK}{text}\N{LEFT-TO-RIGHT MARK}" if backwards else text
 
 
 def with_limits(estimate: float, lower: float | None = None, upper: float | None = None) -> str:
-    """Three decimals, or four where three could not tell the limits from the estimate."""
-    if lower is None or upper is None:
-        return number(estimate, 3)
-    digits = 4 if 0 < upper - lower < 0.004 else 3
-    text = f"{number(estimate, digits)} ({span(lower, upper, digits)})"
-    return text.replace("-", "\N{MINUS SIGN}")
+    return with_span(estimate, lower, upper).replace("-", "\N{MINUS SIGN}")
 
 
 def literal(text: Text) -> None:

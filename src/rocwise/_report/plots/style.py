@@ -1,6 +1,8 @@
 """The look that all pictures share. It is set on each artist, never in Matplotlib's settings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import product
 from typing import Any
 
@@ -16,6 +18,7 @@ LABEL_SIZE, TEXT_SIZE = 9.5, 8
 GREY = "#707070"
 #: Chance, baselines and other lines of reference.
 GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "linestyle": (0, (1, 2)), "zorder": 1}
+MARGIN: dict[str, Any] = GUIDE | {"linestyle": (0, (5, 2))}
 CUT: dict[str, Any] = GUIDE | {"linewidth": 1.2}
 OTHER_GUIDE: dict[str, Any] = GUIDE | {"linestyle": "-"}
 #: A little beyond 0 and 1, so that a curve along an edge stays clear of the frame.
@@ -31,19 +34,32 @@ _MARKERS = "os^DvPX"
 _BELOW = 0.5
 
 
-def colour(index: int) -> str:
-    return _COLOURS[index % len(_COLOURS)]
+_PALETTE: ContextVar[Sequence[Any]] = ContextVar("palette", default=_COLOURS)
 
 
-def line(index: int) -> dict[str, Any]:
+@contextmanager
+def palette(colours: Sequence[Any] | None) -> Iterator[None]:
+    token = _PALETTE.set(colours or _COLOURS)
+    try:
+        yield
+    finally:
+        _PALETTE.reset(token)
+
+
+def colour(index: int) -> Any:
+    colours = _PALETTE.get()
+    return colours[index % len(colours)]
+
+
+def line(index: int, width: float = 1.5) -> dict[str, Any]:
     dashes = _DASHES[index % len(_DASHES)]
-    return {"color": colour(index), "linestyle": (0, dashes) if dashes else "-", "linewidth": 1.5}
+    return {"color": colour(index), "linestyle": (0, dashes) if dashes else "-", "linewidth": width}
 
 
-def marker(index: int) -> dict[str, Any]:
+def marker(index: int, size: float = 6.5) -> dict[str, Any]:
     return {
         "marker": _MARKERS[index % len(_MARKERS)],
-        "markersize": 6.5,
+        "markersize": size,
         "markerfacecolor": colour(index),
         "markeredgecolor": "white",
         "markeredgewidth": 0.7,

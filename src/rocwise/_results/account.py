@@ -1,0 +1,203 @@
+"""What a comparison says to people: the summary and the differences first, and then the details."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rocwise._arrays import Bools
+from rocwise._lazy import lazy
+from rocwise._report.document import FULL_TABLES, Document, Table
+from rocwise._results import excerpts, slices
+from rocwise._results.display import Display, Line
+from rocwise._results.summary import with_cutoffs
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from rocwise._results.comparison import Comparison
+
+#: With more models, only the best and the worst are listed.
+_MOST_MODELS, _WORST = 30, 5
+#: With more rows of differences, only the best model's from its nearest rivals are.
+_MOST_PAIRS, _RIVALS = 30, 10
+_MOST_GROUP_PAIRS = 12
+#: Rows that are quickly computed, and what one costs beside the usual if it is found by itself.
+_QUICK, _OF_RUNS, _OF_OWN_ROWS = 50_000, 20, 100
+
+
+@dataclass(frozen=True)
+class Account:
+    result: "Comparison"
+    most_rows: int
+
+    @lazy
+    def _display(self) -> Display:
+        result, metrics = self.result, self.result._analysis.plan.metrics
+        named = {metric.name for metric in metrics}
+        at_cutoffs = result.cutoffs._analysis.plan.metrics if result.cutoffs else ()
+        others = [metric for metric in at_cutoffs if metric.name not in named]
+        return Display([*metrics, *others], result.conf_level, result._contrasts.adjust)
+
+    @property
+    def _n_metrics(self) -> int:
+        return len(self.result._analysis.overall)
+
+    def document(self) -> Document:
+        result, analysis = self.result, self.result._analysis
+        leading = [*self._summary(), *self._differences(in_groups=False)]
+        details = [
+            *self._estimates("Outcomes", result.estimates, self._of_outcomes, "group"),
+            *self._estimates("Subgroups", result.estimates, excerpts.in_groups(result.estimates)),
+            *self._differences(in_groups=True),
+            *self._between_groups(),
+            *(
+                []
+                if result.runs is None
+                else self._estimates("Runs", result.runs, ~excerpts.in_groups(result.runs), "group")
+            ),
+            *(
+                []
+                if result.folds is None
+                else self._estimates("Folds", result.folds, np.ones(result.folds.height, bool))
+            ),
+            self._display.tests(
+                *excerpts.surest(result.tests, np.ones(result.tests.height, bool), self.most_rows)
+            ),
+            *(result.cutoffs._shown(self.most_rows, in_groups=False) if result.cutoffs else []),
+        ]
+        facts = result._cohort.sentences() + (
+            [f"Bootstrap: {analysis.plan.resampling}."] if result.boot_n else []
+        )
+        title = "Comparison of models" if len(analysis.names) > 1 else "Accuracy of one model"
+        notes = result._notes() + self._too_many
+        return Document(
+            title,
+            facts,
+            leading + details,
+            result.warnings,
+            notes,
+            result.methods,
+            result.references,
+            len(leading),
+        )
+
+    @property
+    def _pooled(self) -> str:
+        return ", pooled over the subgroups" if self.result._analysis.by_group else ""
+
+    @property
+    def _of_outcomes(self) -> Bools:
+        estimates = self.result.estimates
+        n_overall = len(self.result._analysis.names) * self._n_metrics
+        return ~excerpts.in_groups(estimates) & (np.arange(estimates.height) >= n_overall)
+
+    @lazy
+    def _ranks(self) -> dict[str, tuple[int, bool | None]]:
+        """By the first metric, from the best on. Empty if there is little to rank."""
+        names = self.result._analysis.names
+        if len(names) < 3 or self._cost(len(names)) > _QUICK:
+            return {}
+        rows = (self.result.ranking.row(place, named=True) for place in range(len(names)))
+        return {row["model"]: (row["rank"], row["tied_for_best"]) for row in rows if row["rank"]}
+
+    def _summary(self) -> list[Table]:
+        result, names, footnotes = self.result, self.result._analysis.names, []
+        first, models = result._analysis.overall[0], np.arange(len(names))
+        if len(names) > _MOST_MODELS:
+            models = np.argsort(
+                first.values[0] * (1 if first.metric.better == "lower" else -1), kind="stable"
+            )
+            models = np.delete(models, slice(_MOST_MODELS - 2 * _WORST, -_WORST))
+            footnotes.append(
+                f"The {len(names) - models.size:,} models between the first and the last are left "
+                f"out. {FULL_TABLES}"
+            )
+        lines: list[Line] = excerpts.lines_at(
+            result.estimates, models * self._n_metrics, self._n_metrics
+        )
+        lines, cuts = with_cutoffs(lines, result.cutoffs)
+        more = [{"Positive if": cut.condition()} if cut else {} for cut in cuts]
+        if self._ranks:
+            for cells, model in zip(more, models.tolist(), strict=True):
+                rank, tied = self._ranks.get(names[model], ("", None))
+                cells["Rank"] = f"{rank}*" if tied else f"{rank} "
+            n_tied = sum(bool(tied) for _, tied in self._ranks.values())
+            tied_note = f" * Tied for best ({n_tied:,} in all)." if n_tied else ""
+            footnotes.insert(0, f"Ranks are by {first.metric.title}.{tied_note}")
+        plain = [
+            {
+                name: {key: own for key, own in row.items() if key not in ("group", "outcome")}
+                for name, row in line.items()
+            }
+            for line in lines
+        ]
+        macro = ": macro average" if result._cohort.n_outcomes else ""
+        return self._display.estimates(f"Summary{macro}{self._pooled}", plain, more, footnotes)
+
+    def _estimates(
+        self, caption: str, frame: "pl.DataFrame", among: Bools, without: str = ""
+    ) -> list[Table]:
+        lines, footnotes = excerpts.extremes(frame, among, self._n_metrics, self.most_rows)
+        return self._display.estimates(caption, lines, footnotes=footnotes, without=without)
+
+    def _cost(self, n_pairs: int) -> int:
+        study = self.result._analysis.study
+        each = (
+            1
+            if study is None
+            else _OF_RUNS
+            if study.has_runs
+            else 1
+            if study.gaps is None
+            else _OF_OWN_ROWS
+        )
+        return n_pairs * self._n_metrics * each
+
+    @lazy
+    def _too_many(self) -> list[str]:
+        """A note, if the differences would take long to find."""
+        n_pairs, breakdowns = self.result._contrasts.pairs.a.size, self.result._analysis.breakdowns
+        n_segments = sum(len(own.estimates[0].values) for own in breakdowns)
+        if (
+            max(self._cost(n_pairs) * len(breakdowns), n_pairs * n_segments * self._n_metrics)
+            <= _QUICK
+        ):
+            return []
+        return [f"The differences of {n_pairs:,} pairs of models are left out. {FULL_TABLES}"]
+
+    def _differences(self, in_groups: bool) -> list[Table]:
+        if self._too_many:
+            return []
+        frame, footnotes = self.result.differences, []
+        among = excerpts.in_groups(frame) == in_groups
+        all_pairs = self.result._contrasts.pairs.a.size >= len(self.result._analysis.names)
+        if not in_groups and among.sum() > _MOST_PAIRS and all_pairs and self._ranks:
+            best = next(iter(self._ranks))
+            a, b, rivals = (
+                frame["model_a"].to_numpy(),
+                frame["model_b"].to_numpy(),
+                list(self._ranks)[1 : _RIVALS + 1],
+            )
+            among &= ((a == best) & np.isin(b, rivals)) | ((b == best) & np.isin(a, rivals))
+            footnotes = [
+                f"Only {best!r} is shown, against the next {len(rivals)}. Adjustment is over all "
+                f"pairs. {FULL_TABLES}"
+            ]
+        rows, left_out = excerpts.surest(frame, among, self.most_rows)
+        caption = (
+            "Paired differences in subgroups" if in_groups else f"Paired differences{self._pooled}"
+        )
+        return [
+            self._display.differences(
+                caption, rows, footnotes + left_out, "" if in_groups else "group"
+            )
+        ]
+
+    def _between_groups(self) -> list[Table]:
+        if not 0 < slices.count_rows(self.result._analysis) <= slices.MOST_SAVED:
+            return []
+        frame = self.result.group_differences
+        assert frame is not None
+        rows, footnotes = excerpts.surest(frame, np.ones(frame.height, bool), _MOST_GROUP_PAIRS)
+        return [self._display.differences("Differences between subgroups", rows, footnotes)]
