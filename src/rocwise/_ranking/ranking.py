@@ -157,24 +157,30 @@ class Ranking:
 
 def rank(scores: Array, n_negative: int, lower: bool = False, threads: int = 1) -> Ranking:
     """Rank the scores of one segment, whose negatives come first. `lower` reverses the scale."""
+    threads = worth(threads, scores.size)
     (negatives, negative_keys), (positives, positive_keys) = map_threads(
         lambda part: order_keys(to_keys(part, lower)),
         (scores[:n_negative], scores[n_negative:]),
-        min(worth(threads, scores.size), 2),
+        min(threads, 2),
     )
-    return unsegmented(positives + n_negative, negatives, staircase(positive_keys, negative_keys))
+    positives += n_negative
+    return unsegmented(positives, negatives, staircase(positive_keys, negative_keys, threads))
 
 
 def unsegmented(positives: Indices, negatives: Indices, stairs: Staircase) -> Ranking:
     return Ranking(positives, negatives, stairs, _one_run(positives.size), _one_run(negatives.size))
 
 
-def staircase(positives: Keys, negatives: Keys) -> Staircase:
+def staircase(positives: Keys, negatives: Keys, threads: int = 1) -> Staircase:
     """The staircase of two classes' sorted keys."""
     ends = np.flatnonzero(last_of_run(positives))
     levels = positives if ends.size == positives.size else positives.take(ends)
     ends += 1
-    above = negatives.searchsorted(levels)
+    if (threads := worth(threads, levels.size)) == 1:
+        above = negatives.searchsorted(levels)
+    else:
+        shares = np.array_split(levels, threads)
+        above = np.concatenate(map_threads(negatives.searchsorted, shares, threads))
     through = above
     if negatives.size:
         tied = np.flatnonzero(negatives.take(above, mode="clip") == levels)

@@ -13,6 +13,8 @@ Keys = NDArray[np.int64]
 
 _MAGNITUDE = np.int64(2**63 - 1)
 _SHORT = 1000
+#: Keys that are enough to show that most arrays are out of order.
+_GLANCE = 100
 
 
 def to_keys(scores: Array, lower: bool = False) -> Keys:
@@ -43,7 +45,22 @@ def _flip_negatives(bits: Keys) -> Keys:
 
 
 def sort_keys(keys: Keys) -> Keys:
-    return np.sort(keys) if keys.size < _SHORT else _faster_sort()(keys)
+    """The sorted keys. The given array may be reordered, or returned."""
+    if keys.size < _SHORT:
+        return _numpy_sort(keys)
+    rising = keys if keys[0] <= keys[-1] else keys[::-1]
+    if _ascends(rising[:_GLANCE]) and _ascends(rising):
+        return np.ascontiguousarray(rising)
+    return _faster_sort()(keys)
+
+
+def _ascends(keys: Keys) -> bool:
+    return not np.count_nonzero(keys[1:] < keys[:-1])
+
+
+def _numpy_sort(keys: Keys) -> Keys:
+    keys.sort()
+    return keys
 
 
 def _polars_sort(keys: Keys) -> Keys:
@@ -58,9 +75,9 @@ def _faster_sort() -> Callable[[Keys], Keys]:
     trials = np.random.default_rng(0).integers(0, 2**62, (3, 4096))
 
     def seconds(sort: Callable[[Keys], Keys]) -> float:
-        return min(timeit.timeit(functools.partial(sort, keys), number=1) for keys in trials)
+        return min(timeit.timeit(functools.partial(sort, keys), number=1) for keys in trials.copy())
 
-    return np.sort if seconds(np.sort) <= seconds(_polars_sort) else _polars_sort
+    return _numpy_sort if seconds(_numpy_sort) <= seconds(_polars_sort) else _polars_sort
 
 
 def order_keys(keys: Keys) -> tuple[Indices, Keys]:
@@ -83,7 +100,7 @@ def order_keys(keys: Keys) -> tuple[Indices, Keys]:
     order = sort_keys(packed.view(np.int64)) & (2**row_bits - 1)
     del packed
     ordered = keys.take(order)
-    if excess and (ordered[1:] < ordered[:-1]).any():
+    if excess and not _ascends(ordered):
         repair = ordered.argsort(kind="stable")
         return order.take(repair), ordered.take(repair)
     return order, ordered
