@@ -156,24 +156,34 @@ def test_threads_that_share_a_block_change_no_result(metrics, monkeypatch):
 
 
 @pytest.mark.parametrize("piece", [2**20, 300])
+@pytest.mark.parametrize("most", [1, 2, 255])
 @pytest.mark.parametrize("decimals", [9, 2, -2], ids=["untied", "some ties", "all tied"])
 @pytest.mark.parametrize(
     ("negatives", "positives", "gap"),
     [(1, 1, 0), (128, 256, 9), (256, 900, -9), (129, 1000, 1), (1500, 3, 1), (700, 700, 0)],
 )
-def test_pairs_are_counted_exactly_up_to_the_greatest_counts(
-    negatives, positives, gap, decimals, piece, monkeypatch
+def test_pairs_are_counted_exactly_whether_or_not_sums_of_bytes_overflow(
+    negatives, positives, gap, decimals, most, piece, monkeypatch
 ):
     monkeypatch.setattr(pairs, "_PIECE", piece)
     rng = np.random.default_rng(negatives)
     y = np.arange(negatives + positives) >= negatives
     scores = (rng.normal(size=y.size) + gap * y).round(decimals)
-    counts = rng.integers(0, 256, (y.size, 64), np.uint8)
-    counts[:, :2] = 255, 0
+    counts = rng.integers(0, most, (y.size, 64), np.uint8, endpoint=True)
+    counts[:, :2] = most, 0
     walk = plan_walk(rank(scores, negatives).seamless, None, None)._replace(countable=True)
     losses = (1 + np.sign(scores[~y] - scores[y, None])) / 2
     expected = [(counts[y] * (losses @ counts[~y])).sum(0), counts[y].sum(0), counts[~y].sum(0)]
     np.testing.assert_array_equal(AreaSums([walk], [LOST], [])(counts)[0, 0], expected)
+    assert most > 1 or pairs.count_pairs(counts[None], walk, np.empty((1, 1, 7, 64)), 1)
+
+
+@pytest.mark.parametrize("counts", [(254, 254), (255, 1), (1, 255), (256, 1), (1, 256), (300, 300)])
+def test_each_class_is_guarded_against_overflow(counts):
+    halves = np.array([[count // 2, count - count // 2] for count in counts], np.uint8)
+    walk = plan_walk(rank(np.array([4, 3, 2, 1]), 2), None, None)
+    sums = AreaSums([walk], [LOST], [])(halves.reshape(4, 1).repeat(64, axis=1))
+    assert sums[0, 0, :, 0].tolist() == [math.prod(counts), *counts[::-1]]
 
 
 @pytest.mark.parametrize("design", [(), ("by",), ("cluster",), ("by", "cluster"), ("fold",)])

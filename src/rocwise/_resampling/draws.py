@@ -278,8 +278,8 @@ def _edges_passed(words: Any, edges: Any) -> Any:
     """How many of seven ascending edges each word has reached, and whether that is all."""
     four = words >= edges[3]
     two = words >= np.where(four, edges[5], edges[1])
-    below, above = np.where(two, edges[2], edges[0]), np.where(two, edges[6], edges[4])
-    one = words >= np.where(four, above, below)
+    below, above = np.where(four, edges[4], edges[0]), np.where(four, edges[6], edges[2])
+    one = words >= np.where(two, above, below)
     passed = np.where(four, full(np.uint8(4)), 0)
     passed = np.where(two, passed + 2, passed)
     return np.where(one, passed + 1, passed), four & two & one

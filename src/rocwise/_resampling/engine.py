@@ -19,7 +19,7 @@ BUDGET = 1_300_000_000
 #: Rows times blocks that a thread must have before waking it pays.
 _WORK_A_THREAD = 20_000
 #: Rows times blocks in a batch. Small blocks go together, to spare calls from Python.
-_WORK_A_BATCH = 8000
+_WORK_A_BATCH = 42_000
 
 
 class Draws(Protocol):
@@ -72,9 +72,11 @@ def run_blocks(
     advance: Callable[[int], None] = lambda done: None,
 ) -> Floats:
     rows = max(draws.n_units, getattr(statistic, "n_rows", 0))
-    size = max(1, _WORK_A_BATCH // rows) if isinstance(statistic, BatchStatistic) else 1
-    batches = [blocks[first : first + size] for first in range(0, len(blocks), size)]
     threads = max(1, min(threads, len(blocks) * rows // _WORK_A_THREAD))
+    size = 1
+    if isinstance(statistic, BatchStatistic):
+        size = max(1, min(_WORK_A_BATCH // rows, -(-len(blocks) // threads)))
+    batches = [blocks[first : first + size] for first in range(0, len(blocks), size)]
     # Where the budget allows fewer blocks than threads, several threads share each block.
     at_once = max(1, min(threads, len(batches), BUDGET // draws.block_bytes))
     sharing, mine = threads // at_once, threading.local()

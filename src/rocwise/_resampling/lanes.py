@@ -220,6 +220,16 @@ def split(_: Any, vector: Any, to: Any) -> Any:
 
 
 @intrinsic
+def add_bytes(_: Any, left: Any, right: Any) -> Any:
+    """A sum that stops at 255."""
+
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        return _call(builder, f"llvm.uadd.sat.v{LANES}i8", operands[0].type, operands)
+
+    return (left(left, right), emit) if left == right == Vector(types.uint8) else None
+
+
+@intrinsic
 def any_lane(_: Any, mask: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
         return _call(builder, f"llvm.vector.reduce.or.v{mask.width}i1", cgutils.bool_t, operands)

@@ -85,9 +85,8 @@ class AreaSums(_OverWalks, BatchStatistic):
 
         def sweep_walk(number: int) -> None:
             walk, out = self.walks[number], sums[number]
-            if walk.countable and not self._wanted:
-                count_pairs(batch, walk, out, threads // at_once)
-            else:
+            quick = walk.countable and not self._wanted
+            if not (quick and count_pairs(batch, walk, out, threads // at_once)):
                 sweep.sum_areas(batch, walk, self._wanted, self._given(batch, walk), out)
 
         map_threads(sweep_walk, range(len(self.walks)), at_once)
