@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import contextmanager
 
+import fastexcel
 import numpy as np
 import xlsxwriter
 from selenium.webdriver.support.select import Select
@@ -87,12 +88,12 @@ class Page:
         )
 
     def tables(self):
-        """By caption, as soon as they are there."""
+        """Their rows, as soon as they are there."""
         self.settle("Reading|Working|Calculating")
         cells = "[...e.rows].map(row => [...row.cells].map(cell => cell.textContent))"
-        found = self.each(".answer table", f"[e.caption.textContent.split('. ')[1], {cells}]")
+        found = self.each(".answer table", cells)
         assert found, (self.status, self.faults())
-        return dict(found)
+        return found
 
     def faults(self):
         return dict(self.each(".fault", "[e.dataset.fault, e.innerText]"))
@@ -105,10 +106,16 @@ class Page:
         until(lambda: file.exists() and file.stat().st_size)
         return file
 
-    def saves_as_the_command(self, kind, command):
-        own = self.downloads / f"own.{kind}"
-        main([*shlex.split(command), "--output", str(own)])
-        return self.download(f"[data-download={kind}]").read_bytes() == own.read_bytes()
+    def check_excel(self, command):
+        """Every sheet of the download equals the command's."""
+        main([*shlex.split(command), "--output", str(own := self.downloads / "own.xlsx")])
+        files = self.download("[data-download=xlsx]"), own
+        found, expected = (
+            {name: book.load_sheet(name).to_polars().rows() for name in book.sheet_names}
+            for book in map(fastexcel.read_excel, files)
+        )
+        assert len(found) > 1
+        assert found == expected
 
 
 def write_messy_workbook(path, n=120):

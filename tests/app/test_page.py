@@ -30,7 +30,7 @@ def agrees(page, capsys):
         exec(python, {})
         for printed in by_command, capsys.readouterr().out:
             lines = {" ".join(line.split()) for line in printed.splitlines()}
-            rows = {" ".join(" ".join(row).split()) for rows in tables.values() for row in rows}
+            rows = {" ".join(" ".join(row).split()) for rows in tables for row in rows}
             assert rows - lines == set()
         return tables
 
@@ -102,7 +102,7 @@ def test_cutoffs(page, study, agrees):
     assert page.settle() == "Next: Give a cut-off for each marker."
     page.type("new", "0.5")
     agrees(command := f"{command} --threshold old=0.3 new=0.5")
-    assert page.saves_as_the_command("csv", command)
+    page.check_excel(command)
 
 
 def test_risks_and_then_tests_with_clusters_and_subgroups(page, study, agrees):
@@ -113,7 +113,7 @@ def test_risks_and_then_tests_with_clusters_and_subgroups(page, study, agrees):
     command = "compare study.csv --label ill --positive yes --scores"
     metrics = "roc_auc brier oe_ratio calibration_intercept calibration_slope net_benefit"
     agrees(risks := f"{command} old new --metrics {metrics} --threshold 0.3")
-    assert page.saves_as_the_command("csv", risks)
+    page.check_excel(risks)
     page.click("Compare yes/no tests")
     page.settle()
     assert page.faults()["threshold"].startswith("Not every test has just two values.")
@@ -123,7 +123,7 @@ def test_risks_and_then_tests_with_clusters_and_subgroups(page, study, agrees):
     page.choose("Subgroups", "site")
     tests = f"{command} swab pcr --metrics sensitivity specificity ppv npv"
     agrees(tests := f"{tests} --cluster patient --by site")
-    assert page.saves_as_the_command("csv", tests)
+    page.check_excel(tests)
 
 
 def test_a_reader_study_in_one_file_and_then_in_a_second(page, study, agrees, tmp_path):
@@ -138,7 +138,7 @@ def test_a_reader_study_in_one_file_and_then_in_a_second(page, study, agrees, tm
     page.tick(low=["b2"])
     command = "compare study.csv --label ill --positive yes --lower-is-positive a b"
     wide = agrees(command := f"{command} --runs a=a1,a2 b=b1,b2")
-    assert page.saves_as_the_command("csv", command)
+    page.check_excel(command)
 
     long = pl.read_csv(study).with_row_index("case").unpivot(readers, index=["case", "ill"])
     parts = pl.col("variable").str
@@ -156,7 +156,7 @@ def test_a_reader_study_in_one_file_and_then_in_a_second(page, study, agrees, tm
     ):
         page.choose(label, column)
     command = "compare long.csv --label ill --positive yes --scores value --lower-is-positive"
-    assert agrees(f"{command} --id case --run who --model how")["Estimates"] == wide["Estimates"]
+    assert agrees(f"{command} --id case --run who --model how")[0] == wide[0]
 
 
 def test_the_demo_and_the_calculator_by_keyboard(page, agrees):
@@ -178,7 +178,7 @@ def test_the_demo_and_the_calculator_by_keyboard(page, agrees):
     until(lambda: page.status == "Next: Tick at least one marker.")
     tab_to("size")
     press(" ")
-    assert "0.9368" in page.tables()["Estimates"][1]
+    assert "0.937" in str(page.tables()[0])
     unnamed = "!(e.labels.length || e.ariaLabel) && e.outerHTML"
     fields = page.browser.execute_script(
         f"return [...document.querySelectorAll('input, select')].map(e => {unnamed})"

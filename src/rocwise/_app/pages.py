@@ -25,8 +25,8 @@ Json = dict[str, Any]
 
 routes = Blueprint("pages", __name__)
 
-_REPORTS = {"docx": "Word report", "html": "Web page", "csv": "CSV"}
-_IMAGES = "png", "svg", "pdf"
+_REPORTS = {"docx": "Word report", "xlsx": "Excel tables", "html": "Web page"}
+_IMAGES = "png", "svg", "pdf", "tiff"
 _TEMPLATES = html._templates().overlay(
     loader=jinja2.ChoiceLoader([jinja2.PackageLoader(f"rocwise.{p}") for p in ("_app", "_report")])
 )
@@ -142,7 +142,8 @@ def _figures_of(result: Result) -> Iterator[Json]:
 
     for number, picture in enumerate(result._pictures(), 1):
         image = render(picture, "svg")
-        values = {"number": number, "caption": picture.caption, "image": image, "kinds": _IMAGES}
+        caption = printable(picture.caption)
+        values = {"number": number, "caption": caption, "image": image, "kinds": _IMAGES}
         yield {"figure": _render("figure.html", **values)}
 
 
