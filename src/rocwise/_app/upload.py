@@ -82,7 +82,8 @@ def _examples(cells: pl.Series, style: NumberStyle) -> str:
     distinct = cells.drop_nulls().unique(maintain_order=True)
     numbers = to_numbers(distinct, style)[0].cast(pl.Float64).drop_nulls().drop_nans().sort()
     if numbers.len() > max(_EXAMPLES, distinct.len() / 2):
-        return f"{numbers[0]:g} to {numbers[-1]:g}"
+        ends = numbers[0], numbers[-1]
+        return " to ".join(f"{x:.2g}" if abs(x) < 1 else f"{round(x, 2):.10g}" for x in ends)
     return " · ".join(distinct[:_EXAMPLES])
 
 
