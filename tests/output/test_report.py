@@ -2,14 +2,12 @@
 
 import html
 import io
-import os
 import re
-import shutil
 
 import docx
 import numpy as np
 import pytest
-from selenium import webdriver
+from chromium import opened
 
 import rocwise as rw
 from rocwise._report import report, word
@@ -105,19 +103,8 @@ def test_the_notebook_view_is_escaped_and_cut_short(oddly_named):
 
 @pytest.fixture
 def browser():
-    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (chromium and driver):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium and chromedriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    flags = ["headless", "no-first-run", "disable-gpu", "disable-quic", "disable-sync"]
-    flags += ["disable-background-networking", "disable-component-update"]
-    flags += ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    for flag in flags:
-        options.add_argument(f"--{flag}")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
-        yield opened
+    with opened() as found:
+        yield found
 
 
 def test_the_page_in_a_browser(folder, browser, odd_names):
