@@ -148,6 +148,8 @@ class Estimates:
     def n_lost(self) -> int:
         """The resamples of each segment in which some model has no value, though it has one."""
         assert self.replicates is not None
+        if self._kept[1] is None:
+            return 0
         lost = np.isnan(self.replicates) & (self.usable & np.isfinite(self.values))[..., None]
         return count_lost(np.logical_or.reduce(lost, axis=1))
 

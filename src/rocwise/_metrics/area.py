@@ -16,7 +16,6 @@ from rocwise._inference.metric import Metric
 from rocwise._inference.pivots import Pivot
 from rocwise._inference.resamples import Resamples, Resampling
 from rocwise._metrics.influence import Slopes, shifts, tally, write_derivatives
-from rocwise._ranking import formulas
 from rocwise._ranking.points import points_of
 from rocwise._ranking.ranking import Ranking, Staircase, Steps, unsegmented
 from rocwise._study.sizes import Sizes
@@ -81,7 +80,9 @@ class Area(Metric):
     def value(self, total: Any, positives: Any, negatives: Any) -> Any:
         """The area, from the sum of the terms."""
         least, most = self.bounds
-        return formulas.clip(least + total / self.scale(positives, negatives), least, most)
+        areas = np.asarray(total / self.scale(positives, negatives))
+        areas += least
+        return areas.clip(least, most, out=areas)
 
     @quietly
     def of(self, steps: Steps) -> Floats:
@@ -265,4 +266,5 @@ def resampled_areas(areas: Sequence[Area], walks: Sequence["Walk"], resamples: R
     *totals, positives, negatives = sums.transpose(2, 1, 0, 3)
     positives = np.where(positives * negatives > 0, positives, np.nan)
     pairs = zip(areas, totals, strict=True)
-    return np.array([area.value(total, positives, negatives) for area, total in pairs])
+    values = [area.value(total, positives, negatives) for area, total in pairs]
+    return np.array(values) if values[1:] else values[0][None]

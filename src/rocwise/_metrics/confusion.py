@@ -1,67 +1,25 @@
 """The measures of a 2x2 table. Each is written once, for estimates, resamples and plain counts."""
 
-from abc import abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
-from rocwise._arrays import Array, Bools, Floats, Limits, quietly
+from rocwise._arrays import Array, Floats, Limits, quietly
 from rocwise._inference.distributions import percentile_limits, t_value, z_value
 from rocwise._inference.estimates import Estimates, Pairs
-from rocwise._inference.intervals import either, wilson
-from rocwise._inference.pivots import PairedProportions, Pivot, mover, pivot_from_limits
-from rocwise._inference.proportions import proportion_limits, ratio_limits
+from rocwise._inference.intervals import wilson
+from rocwise._inference.pivots import Pivot, mover, pivot_from_limits
 from rocwise._inference.resamples import Resamples
 from rocwise._messages import InputError, arg
 from rocwise._metrics.cutoff_rules import Best, Chosen, Cutoff, Required, Rule
 from rocwise._metrics.means import FunctionOfMeans, Sums
-from rocwise._options import ProportionMethod
+from rocwise._metrics.table import Table, rates_of, sums_of, table_of
 from rocwise._ranking.points import with_every_score
 from rocwise._ranking.ranking import Ranking
 from rocwise._study.sizes import BOTH_CLASSES, Sizes
 from rocwise._study.study import Study
-
-
-class Table(NamedTuple):
-    tp: Any
-    fp: Any
-    fn: Any
-    tn: Any
-
-    @property
-    def positives(self) -> Any:
-        return self.tp + self.fn
-
-    @property
-    def negatives(self) -> Any:
-        return self.fp + self.tn
-
-    @property
-    def total(self) -> Any:
-        return self.positives + self.negatives
-
-    def at_prevalence(self, prevalence: float) -> "Table":
-        return table_of(sums_of(self.fp / self.negatives, self.tp / self.positives, prevalence))
-
-
-def table_of(sums: Sums) -> Table:
-    fp, tp, negatives, positives = sums
-    return Table(tp, fp, positives - tp, negatives - fp)
-
-
-def rates_of(sums: Sums) -> Floats:
-    """The three proportions that make up a table: FP rate, TP rate and prevalence."""
-    fp, tp, negatives, positives = sums
-    return np.array([fp / negatives, tp / positives, positives / (positives + negatives)]).clip(
-        0, 1
-    )
-
-
-def sums_of(*rates: Any) -> Sums:
-    fpr, tpr, prevalence = rates
-    return Sums(fpr * (1 - prevalence), tpr * prevalence, 1 - prevalence, prevalence)
 
 
 class _Loosest(Required):
@@ -206,7 +164,7 @@ class Measure(FunctionOfMeans):
             [by.of_negatives * (1 - rates[2]), by.of_positives * rates[2], of_prevalence]
         )
         binomial = (slopes**2 * rates * (1 - rates) / counts).sum(axis=0)
-        factor = binomial / _widened_variances(estimates, estimates.class_df, conf_level)
+        factor = binomial / widened_variances(estimates, estimates.class_df, conf_level)
         counts = counts * np.where((factor > 0) & (factor < np.inf), factor, 1.0)
         negatives, positives = sizes.classes.rows.T[..., None]
         # As for a proportion, no rate is surer than its rows make it, unless the rule holds it.
@@ -280,212 +238,6 @@ class Measure(FunctionOfMeans):
         return [f"Cut-offs were {self.rule.description}{again}.", *super().facts()]
 
 
-def _widened_variances(estimates: Estimates, df: Floats, conf_level: float) -> Floats:
+def widened_variances(estimates: Estimates, df: Floats, conf_level: float) -> Floats:
     """With these, normal limits reach as far as Student's."""
     return (estimates.std_errors * t_value(conf_level, df) / z_value(conf_level)) ** 2
-
-
-class Proportion(Measure):
-    """Exact limits, which a design takes at its effective sample size (Korn and Graubard 1998)."""
-
-    #: Whether the denominator does not depend on the scores.
-    same_rows = False
-    is_proportion = True
-
-    @staticmethod
-    @abstractmethod
-    def fraction(t: Table) -> tuple[Any, Any]: ...
-
-    @classmethod
-    def of_table(cls, t: Table) -> Any:
-        hits, total = cls.fraction(t)
-        return hits / total
-
-    @property
-    def _restated(self) -> bool:
-        """It is then no proportion of the study's rows."""
-        return bool(self.prevalence and self.uses_prevalence)
-
-    def counted(self, estimates: Estimates) -> tuple[Floats, Floats] | None:
-        return None if self._restated else self.fraction(table_of(Sums(*estimates.details)))
-
-    def marks(self, study: Study) -> tuple[Bools, Bools]:
-        among, hits = np.empty((2, len(study.scores), len(study)), bool)
-        for model in range(len(study.scores)):
-            called, labels = self.feature(study, model), study.labels
-            cells = called & labels, called & ~labels, labels & ~called, ~(labels | called)
-            hits[model], among[model] = self.fraction(Table(*cells))
-        return among, hits
-
-    def _rows_a_weight(self, estimates: Estimates, conf_level: float) -> Floats | float:
-        """The effective rows that each unit of the denominator's weight is worth."""
-        if self._binomial(estimates):
-            return 1.0
-        census, shares = estimates.source.support.census, estimates.values
-        rows = shares * (1 - shares) / _widened_variances(estimates, _df(estimates), conf_level)
-        rows = np.where(estimates.without_spread, census.effective, rows)
-        total = self.fraction(table_of(Sums(*estimates.details)))[1]
-        return (rows if self.rechosen else np.minimum(rows, census.rows)) / total
-
-    def limits_at(
-        self,
-        sums: Sums,
-        estimates: Estimates,
-        conf_level: float,
-        method: ProportionMethod | None = None,
-    ) -> Limits:
-        if self._restated:
-            return super().limits_at(sums, estimates, conf_level)
-        (hits, total), factor = (
-            self.fraction(table_of(sums)),
-            self._rows_a_weight(estimates, conf_level),
-        )
-        method = method or ("wilson" if self.rechosen else "exact")
-        return proportion_limits(hits * factor, total * factor, method, conf_level)
-
-    def limits_to_combine(self, estimates: Estimates, conf_level: float) -> Limits:
-        if self.rechosen:
-            return super().limits_to_combine(estimates, conf_level)
-        return estimates.bounded(
-            self.limits_at(Sums(*estimates.details), estimates, conf_level, "wilson")
-        )
-
-    @property
-    def _paired(self) -> bool:
-        """Whether all models' proportions are of the same rows."""
-        return self.same_rows and not self._restated and not self.rechosen
-
-    def differences(self, estimates: Estimates, pairs: Pairs, conf_level: float) -> Pivot:
-        if not self._paired:
-            return super().differences(estimates, pairs, conf_level)
-        found, support, (a, b) = estimates.wald_differences(pairs), estimates.source.support, pairs
-        census, discordant = (
-            support.census,
-            support.discordant[:, a, b] / support.census.weight[:, a],
-        )
-        count = census.rows[:, a]
-        if not self._binomial(estimates):
-            widening = t_value(conf_level, _df(estimates)[:, :1]) / z_value(conf_level)
-            worth = (discordant - found.values**2) / (found.std_errors * widening) ** 2
-            count = np.minimum(np.where(found.std_errors > 0, worth, census.effective[:, a]), count)
-        normal = np.full((1, 1), np.inf)
-        return PairedProportions(
-            found.values,
-            found.std_errors,
-            normal,
-            method="Tango",
-            discordant=discordant,
-            count=count,
-        )
-
-    def differences_sentence(self) -> str:
-        if not self._paired:
-            return super().differences_sentence()
-        return "McNemar's test, with Tango's (1998) score interval"
-
-    def table_interval(self, estimates: Estimates) -> str | Array:
-        if self._restated:
-            return super().table_interval(estimates)
-        if self.rechosen:
-            return "Wilson"
-        return "exact" if self._binomial(estimates) else "Korn-Graubard"
-
-    def table_sentence(self, sizes: Sizes) -> str:
-        if self._restated:
-            return super().table_sentence(sizes)
-        if self.rechosen:
-            return "Wilson intervals at the sample size that the standard error implies"
-        source = "" if sizes.plain else " (Korn and Graubard 1998)"
-        return (
-            f"Clopper and Pearson's (1934) exact intervals{self._at_effective_size(sizes)}{source}"
-        )
-
-
-def _df(estimates: Estimates) -> Floats:
-    """Of a proportion: the clusters in its denominator, less one."""
-    if not estimates.sizes.clustered:
-        return estimates.sizes.df
-    return np.maximum(estimates.source.support.census.units - 1, 1)
-
-
-class LikelihoodRatio(Measure):
-    """Limits on the log scale or, with an empty cell, from the two rates' exact limits."""
-
-    bounds = 0.0, np.inf
-
-    @staticmethod
-    @abstractmethod
-    def cells(t: Table) -> tuple[Any, Any]:
-        """The positives and the negatives that have the result."""
-
-    @classmethod
-    def of_table(cls, t: Table) -> Any:
-        a, b = cls.cells(t)
-        return a * t.negatives / (b * t.positives)
-
-    @classmethod
-    def log_limits(cls, t: Table, conf_level: float) -> Limits:
-        a, b = cls.cells(t)
-        variances = (t.positives - a) / (a * t.positives) + (t.negatives - b) / (b * t.negatives)
-        return ratio_limits(cls.of_table(t), variances, conf_level)
-
-    @classmethod
-    def _lacks_spread(cls, t: Table) -> Bools:
-        """Whether a cell of its variance holds less than one effective row."""
-        a, b = cls.cells(t)
-        return np.minimum(np.minimum(a, b), t.total - a - b) < 1 - 1e-9
-
-    @staticmethod
-    def _effective_table(rates: Floats, counts: Floats) -> Table:
-        return table_of(Sums(*(rates * counts)[:2], *counts[:2]))
-
-    def limits_of_rates(self, rates: Floats, counts: Floats, conf_level: float) -> Limits:
-        t = self._effective_table(rates, counts)
-        limits = self.log_limits(t, conf_level)
-        if (empty := self._lacks_spread(t)).any():
-            a, b = self.cells(t)
-            top = proportion_limits(a, t.positives, "exact", conf_level)
-            bottom = proportion_limits(b, t.negatives, "exact", conf_level)
-            limits = either(empty, (top[0] / bottom[1], top[1] / bottom[0]), limits)
-        # Weights that differ by dozens of digits can leave no effective rows to go by.
-        return np.fmax(limits[0], 0), np.fmin(limits[1], np.inf)
-
-    @quietly
-    def table_interval(self, estimates: Estimates) -> Array:
-        rates, counts = rates_of(Sums(*estimates.details)), self._effective_counts(estimates, 0.95)
-        return np.where(self._lacks_spread(self._effective_table(rates, counts)), "exact", "log")
-
-    def table_sentence(self, sizes: Sizes) -> str:
-        size = self._at_effective_size(sizes)
-        return f"intervals on the log scale (Simel, Samsa and Matchar 1991){size}"
-
-    def baseline(self, sizes: Sizes) -> float:
-        return 1.0
-
-
-class PredictiveValue(Proportion):
-    """At another prevalence, its limits are a likelihood ratio's (Mercaldo, Lau and Zhou 2007)."""
-
-    uses_prevalence = True
-    ratio: type[LikelihoodRatio]
-
-    @staticmethod
-    @abstractmethod
-    def of_odds(odds: Floats) -> Floats: ...
-
-    def limits_of_rates(self, rates: Floats, counts: Floats, conf_level: float) -> Limits:
-        assert self.prevalence is not None
-        ratios = np.array(self.ratio(rule=self.rule).limits_of_rates(rates, counts, conf_level))
-        ends = self.of_odds(ratios * self.prevalence / (1 - self.prevalence))
-        return ends.min(axis=0), ends.max(axis=0)
-
-    def table_interval(self, estimates: Estimates) -> str | Array:
-        if not self._restated:
-            return super().table_interval(estimates)
-        of_ratio = self.ratio(rule=self.rule).table_interval(estimates)
-        return np.where(of_ratio == "log", "logit", "exact")
-
-    def table_sentence(self, sizes: Sizes) -> str:
-        if self._restated:
-            return "intervals on the logit scale (Mercaldo, Lau and Zhou 2007)"
-        return super().table_sentence(sizes)

@@ -9,15 +9,11 @@ import numpy as np
 
 from rocwise._arrays import Floats
 from rocwise._messages import InputError, arg
-from rocwise._metrics.confusion import (
-    LikelihoodRatio,
-    Measure,
-    PredictiveValue,
-    Proportion,
-    Table,
-    table_of,
-)
+from rocwise._metrics.confusion import Measure
 from rocwise._metrics.means import Sums
+from rocwise._metrics.ratios import LikelihoodRatio, PredictiveValue
+from rocwise._metrics.shares import Proportion
+from rocwise._metrics.table import Table, table_of
 from rocwise._study.sizes import Sizes
 from rocwise._study.study import Study
 

@@ -101,7 +101,12 @@ class PrecisionArea(Area):
         of_negative, of_positive = sizes.classes.weight[0] / sizes.classes.rows[0]
         of_negative *= self.negative_factor(sizes.positives.item(), sizes.negatives.item())
         if interval == "score" and of_negative > 2 * of_positive:
-            falls = -self.moves(estimates)[:, 0].min(axis=0)
+            # Of one row, and not of a whole cluster.
+            falls = (
+                -self.moves(estimates)[:, 0].min(axis=0)
+                * sizes.classes.units[0, 0]
+                / sizes.classes.rows[0, 0]
+            )
             shaky = np.flatnonzero(falls > 1.5 * estimates.std_errors[0]).tolist()
             if shaky:
                 texts.append(

@@ -7,7 +7,8 @@ import polars as pl
 
 from rocwise._messages import InputError
 from rocwise._metrics import measures
-from rocwise._metrics.confusion import Measure, Table
+from rocwise._metrics.confusion import Measure
+from rocwise._metrics.table import Table
 from rocwise._options import BestMethod, check_choice
 from rocwise._proc.curve import RocCurve
 from rocwise._proc.roc import check_curve

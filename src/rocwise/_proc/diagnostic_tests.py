@@ -7,7 +7,6 @@ import numpy as np
 from rocwise._arrays import quietly
 from rocwise._inference.proportions import proportion_limits, ratio_limits
 from rocwise._messages import InputError, arg
-from rocwise._metrics.confusion import Table
 from rocwise._metrics.measures import (
     Accuracy,
     NegativeRatio,
@@ -17,6 +16,7 @@ from rocwise._metrics.measures import (
     Sensitivity,
     Specificity,
 )
+from rocwise._metrics.table import Table
 from rocwise._options import ProportionMethod, check_choice, check_fraction, check_number
 from rocwise._proc.crosstab import read_crosstab
 from rocwise._proc.two_by_two import DiagnosticTests, Estimate

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from rocwise._metrics.confusion import Table as Counts
+from rocwise._metrics.table import Table as Counts
 from rocwise._report.document import Document, Table, table
 from rocwise._report.numbers import count_text, level_text, number, span
 from rocwise._report.report import REPORT_ROWS

@@ -4,6 +4,7 @@
 areas, the best corner, or the points where the curve crosses given levels.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,15 +67,21 @@ for _formula in (
 def _vector_log_growth(start: Any, gain: Any) -> Any:
     def log_growth(start: Any, gain: Any) -> Any:
         # There is no vector logarithm, but this one is 2 atanh(z) with z = gain / (2 start + gain).
-        # With z below 1/64, the series' first omitted term is under 1e-15 of the sum. A larger
-        # growth is halved, by moving the start up to the geometric mean of the two ends.
-        factor = 2.0
-        while any_lane(gain * 32.0 > start):
-            gain = gain / (np.sqrt(gain / start + 1.0) + 1.0)
-            factor *= 2.0
-        z = gain / (start + start + gain)
-        square = z * z
-        return z * factor * (1.0 + square * (1 / 3 + square * (1 / 5 + square * (1 / 7))))
+        # The series ends where its first omitted term is under 1e-15 of the sum.
+        if not any_lane(gain * 32.0 > start):
+            z = gain / (start + start + gain)
+            square = z * z
+            return (z + z) * (1.0 + square * (1 / 3 + square * (1 / 5 + square * (1 / 7))))
+        # The start is doubled until it is within a factor of sqrt(2) of the end.
+        near, doublings, reach = start, full(0.0), (start + gain) * 0.5**0.5
+        while any_lane(reach > near):
+            doublings += convert(reach > near, np.float64)
+            near = np.where(reach > near, near + near, near)
+        z = (gain + (start - near)) / (start + near + gain)
+        square, series = z * z, full(1 / 19)
+        for odd in range(17, 0, -2):
+            series = series * square + 1 / odd
+        return (z + z) * series + doublings * math.log(2)
 
     return log_growth
 

@@ -241,7 +241,8 @@ class Analysis:
         """What the reader must know before trusting the numbers."""
         areas = self.roc_areas()
         texts = self._lost() + self.reversed_scores()
-        if perfect := [name for name, area in areas.items() if area > 1 - 1e-15]:
+        perfect = [name for name, area in areas.items() if area > 1 - 1e-15]
+        if perfect and any(metric.sums_over == "steps" for metric in self.plan.metrics):
             texts.append(
                 f"The roc_auc of {listing(perfect)} is perfect. The data show no spread, so Wald "
                 "and bootstrap limits have no width and mislead; score limits still hold."

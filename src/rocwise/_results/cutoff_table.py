@@ -16,7 +16,7 @@ from rocwise._inference.estimation import estimate
 from rocwise._inference.proportions import proportion_limits
 from rocwise._inference.resamples import Resampling, bootstrap, count_lost
 from rocwise._inference.shapes import Plan
-from rocwise._metrics.confusion import Measure, rates_of, sums_of
+from rocwise._metrics.confusion import Measure
 from rocwise._metrics.cutoff_rules import Chosen, Cutoff, Required, Rule
 from rocwise._metrics.means import Sums
 from rocwise._metrics.measures import (
@@ -28,6 +28,7 @@ from rocwise._metrics.measures import (
     Specificity,
     YoudenJ,
 )
+from rocwise._metrics.table import rates_of, sums_of
 from rocwise._results import tables
 from rocwise._results.analysis import Keys
 from rocwise._results.frames import Sheet, column

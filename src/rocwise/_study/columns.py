@@ -20,6 +20,7 @@ from rocwise._study.times import clock_names, time_names, zoned_names
 
 _EXACT_INTEGERS = 2.0**53
 _FEW = 4
+_TIMES = datetime, time
 _ARROW_TEXT = "string", "large_string", "string_view"
 
 Kind = Literal["number", "text", "category", "ordered"]
@@ -193,7 +194,7 @@ def identity(value: Any) -> Any:
     """A key that keeps True from 1, and apart the two times of 1:30 when the clocks go back."""
     if isinstance(value, bool):
         return "bool", value
-    if isinstance(value, datetime | time) and value.tzinfo:
+    if isinstance(value, _TIMES) and value.tzinfo:
         return "time", value.isoformat()
     return value
 
@@ -352,6 +353,10 @@ def _code_numbers(values: Array) -> tuple[Array, list[Any]]:
     is_high = values == high
     if np.count_nonzero(is_high) + np.count_nonzero(values == low) == values.size:
         return is_high.view(np.uint8), [low.item(), high.item()]
+    if values.dtype.kind == "i" and int(high) - int(low) < values.size:
+        offsets = values.astype(np.intp) - low
+        used = np.bincount(offsets) > 0
+        return (used.cumsum() - 1).take(offsets), (np.flatnonzero(used) + int(low)).tolist()
     order, keys = order_keys(to_keys(values, lower=True))
     last = last_of_run(keys)
     codes = np.empty(values.size, np.intp)
