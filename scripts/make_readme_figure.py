@@ -21,10 +21,10 @@ def main() -> None:
     result = rw.compare(
         "diagnosis", ["combined", "size", "texture"], data=pl.read_csv(DATA), seed=1
     )
-    figure = Figure(figsize=(9.6, 4.6), layout="constrained")
+    figure = Figure(figsize=(10.4, 3.9), layout="constrained")
     left, right = figure.subplots(1, 2)
-    result.plot("roc", ax=left)
-    result.plot("pr", ax=right)
+    result.plot("roc", ax=left, band="pointwise")
+    result.plot("differences", ax=right)
     drawn = io.BytesIO()
     figure.savefig(drawn, format="png", dpi=150)
     # A palette makes the file a third of the size.
