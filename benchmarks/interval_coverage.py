@@ -6,11 +6,17 @@ To add a part, write a module in `coverage_study` with a `report(study)`, and li
 import argparse
 from pathlib import Path
 
-from coverage_study import areas, cutoffs, decisions, global_tests
+from coverage_study import areas, cutoffs, decisions, global_tests, shapes
 from coverage_study.cells import Study
 from coverage_study.populations import SETS
 
-PARTS = {"areas": areas, "tests": global_tests, "cutoffs": cutoffs, "decisions": decisions}
+PARTS = {
+    "areas": areas,
+    "tests": global_tests,
+    "cutoffs": cutoffs,
+    "decisions": decisions,
+    "shapes": shapes,
+}
 
 
 def main():
