@@ -13,7 +13,9 @@ import time
 import warnings
 from pathlib import Path
 
+import dcurves
 import numpy as np
+import pandas as pd
 import polars as pl
 import rapidstats
 import scors
@@ -25,6 +27,20 @@ from timing import duration, make_data, side_by_side
 import rocwise as rw
 from rocwise._files import read_table
 
+MEASURES = [
+    "sensitivity",
+    "specificity",
+    "ppv",
+    "npv",
+    "accuracy",
+    "balanced_accuracy",
+    "youden_j",
+    "f1",
+    "mcc",
+    "lr_pos",
+    "lr_neg",
+    "net_benefit",
+]
 HERE = Path(__file__).parent
 ROCWISE = str(Path(sys.executable).with_name("rocwise"))
 
@@ -67,7 +83,14 @@ def bootstrap(n):
         lambda: boot_limits(y, [a, b]),
     )
     np.testing.assert_allclose(ours, theirs[::2], atol=0.15 * (ours[1] - ours[0]))
-    yield faster("`auc_boot().ci()`", n, one, "rapidstats", peer, 200 if n > 200 else 15)
+    yield faster(
+        "`auc_boot().ci()`",
+        n,
+        one,
+        "rapidstats",
+        peer,
+        600 if n >= 100_000 else 300 if n > 200 else 2,
+    )
     yield within("2 models, ROC and PR", n, two, "1 model, ROC", one, 4)
 
 
@@ -81,12 +104,12 @@ def proc(job, n, folder):
     calls = {
         "ci_auc": lambda: rw.ci_auc(first, method="bootstrap", **options).conf_int,
         "roc_test": lambda: rw.roc_test(first, second, method="bootstrap", **options).statistic,
-        "cutoffs": lambda: rw.cutoffs(y, a, specificity=0.9, **options).estimates.row(5)[3:5],
+        "cutoffs": lambda: rw.cutoffs(y, a, specificity=0.9, **options).estimates.row(-3)[3:5],
     }
     (found,), (ours,) = side_by_side(calls[job])
     # `cutoffs` has its own random stream.
     np.testing.assert_allclose(found, expected, rtol=0.02 if job == "cutoffs" else 1e-11)
-    yield faster(f"`{job}`, bootstrap", n, ours, "pROC", theirs, 100)
+    yield faster(f"`{job}`, bootstrap", n, ours, "pROC", theirs, 200)
 
 
 def area(n, name, peer, target):
@@ -117,6 +140,64 @@ def designs(n):
         yield within(f"`compare` with {name}", n, seconds, "plain", plain, 2)
 
 
+def decisions(n):
+    y, (s,) = make_data(n)
+    risk, called = 1 / (1 + np.exp(1.6 - 1.2 * s)), s >= 0.5
+    peer = rapidstats.Bootstrap(iterations=1000, seed=1)
+    jobs = {
+        "Brier score": (risk, {"metrics": "brier"}, lambda: peer.brier_loss(y, risk), 25),
+        "12 measures at a threshold": (
+            risk,
+            {"metrics": MEASURES, "threshold": 1 / (1 + np.exp(1.0))},
+            lambda: peer.confusion_matrix(y, called).tpr,
+            10,
+        ),
+    }
+    for job, (scores, options, theirs, target) in jobs.items():
+        calls = [
+            lambda s=scores, o=options, m=method: rw.compare(y, s, method=m, seed=1, **o).estimates
+            for method in ("bootstrap", "auto")
+        ]
+        (found, _, expected), times = side_by_side(*calls, theirs)
+        limits = found.select("lower", "upper").row(0)
+        np.testing.assert_allclose(limits, expected[::2], atol=0.15 * (limits[1] - limits[0]))
+        yield faster(f"{job}, bootstrap", n, times[0], "rapidstats", times[2], target)
+        yield faster(f"{job}, by default", n, times[1], "rapidstats", times[2], 50)
+    frame, risks = pd.DataFrame({"y": y, "risk": risk}), np.arange(1, 100) / 100
+    (found, expected), times = side_by_side(
+        lambda: rw.compare(y, risk, metrics="brier").curves("decision"),
+        lambda: dcurves.dca(frame, "y", ["risk"], risks.tolist()),
+    )
+    np.testing.assert_allclose(found["net_benefit"][:99], expected["net_benefit"][:99], atol=1e-9)
+    yield faster("A decision curve with bands", n, times[0], "dcurves, without", times[1], 5)
+
+
+def subgroups(n):
+    y, scores = make_data(n, 3)
+    groups = np.random.default_rng(0).integers(0, 1000, n)
+    for name, metrics in ("ROC and PR", None), ("ROC", "roc_auc"):
+        calls = [
+            lambda by=by, m=metrics: rw.compare(y, scores, by=by, metrics=m, seed=1).differences
+            for by in (groups, None)
+        ]
+        _, (ours, plain) = side_by_side(*calls)
+        yield within(f"3 models in 1,000 subgroups, {name}", n, ours, "plain", plain, 2)
+
+
+def growth(*sizes):
+    """One ROC AUC with its bootstrap. The largest size needs about 10 GB."""
+    per_row = {}
+    for n in sizes:
+        y, (s,) = make_data(n)
+        _, (seconds,) = side_by_side(lambda y=y, s=s: boot_limits(y, s, metrics="roc_auc"))
+        per_row[n] = seconds / n
+        if n > sizes[0]:
+            scaled = per_row[sizes[0]] * n
+            yield within(
+                "`auc_boot().ci()`", n, seconds, f"{sizes[0]:,} rows, scaled up", scaled, 1.5
+            )
+
+
 def write_csv(n, folder):
     y, (a, b) = make_data(n, 2)
     pl.DataFrame({"y": np.where(y, "yes", "no"), "a": a, "b": b}).write_csv(folder / "data.csv")
@@ -145,7 +226,7 @@ def start_up(n, folder):
     compare = ROCWISE, "compare", write_csv(n, folder), "--label", "y"
     start = time.perf_counter()
     process(*compare, env=os.environ | {"NUMBA_CACHE_DIR": str(folder / "empty")})
-    yield within("The first run, compiling", n, time.perf_counter() - start, "limit", 15, 1)
+    yield within("The first run, compiling", n, time.perf_counter() - start, "limit", 10, 1)
     _, (ours, usage, theirs) = side_by_side(
         lambda: process(*compare),
         lambda: process(ROCWISE, "--help"),
@@ -195,7 +276,9 @@ def main(*chosen):
                 *(area(n, "scors", scors.roc_auc, 2) for n in (1_000_000, 10_000_000)),
                 delong(1_000_000),
             ],
-            "designs": [designs(100_000)],
+            "decisions": [decisions(100_000)],
+            "designs": [designs(100_000), subgroups(100_000)],
+            "growth": [growth(10_000_000, 30_000_000, 100_000_000)],
             "files": [
                 reading(2_000_000, folder),
                 start_up(1000, folder),

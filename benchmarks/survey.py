@@ -53,6 +53,7 @@ def resampler(y, s, metric="roc_auc"):
 def functions(n):
     y, (s, t) = make_data(n, 2, seed=5)
     curve, other = rw.roc(y, s), rw.roc(y, t)
+    risks = [1 / (1 + np.exp(1 - own)) for own in (s, t)]
     boot = {"method": "bootstrap", "boot_n": 1000}
     delong = [lambda: Delong_test(y.astype(int), s, t)]
     sweep = [lambda: metrics.roc_curve(y, s, drop_intermediate=False)]
@@ -91,6 +92,31 @@ def functions(n):
             lambda: rw.cutoffs(y, s, threshold=0.5).estimates,
             [lambda: metrics.confusion_matrix(y, s >= 0.5)],
         ),
+        "compare, Brier and log loss": (
+            lambda: rw.compare(y, risks, metrics=["brier", "log_loss"]).differences,
+            [
+                lambda: [
+                    f(y, p) for p in risks for f in (metrics.brier_score_loss, metrics.log_loss)
+                ]
+            ],
+        ),
+        "compare, calibration": (
+            lambda: (
+                rw.compare(
+                    y, risks, metrics=["calibration_intercept", "calibration_slope"]
+                ).differences
+            ),
+            [],
+        ),
+        "compare, recall at 1% FPR": (
+            lambda: rw.compare(y, [s, t], metrics="sensitivity", specificity=0.99).differences,
+            [],
+        ),
+        "curves, calibration": (
+            lambda: rw.compare(y, risks, metrics="brier").curves("calibration"),
+            [],
+        ),
+        "curves, decision": (lambda: rw.compare(y, risks, metrics="brier").curves("decision"), []),
         "diagnostic_tests": (lambda: rw.diagnostic_tests(tp=n, fp=n // 3, fn=n // 7, tn=n), []),
         "create_sim_samples": (lambda: rw.create_sim_samples(1, n // 2, n // 2, "good_er"), []),
     }
@@ -153,11 +179,24 @@ def shapes(n):
             lambda p=pair: rw.auc_boot(*p, metrics="roc_auc").ci(), [resampler(*pair)], *pair
         )
     rows, many = np.arange(n), make_data(n, 50)
+    long = {
+        "id": np.tile(rows, 2),
+        "model": np.repeat([1, 2], n),
+        "y": np.tile(y, 2),
+        "s": np.append(s, -s[::-1]),
+    }
     ids = pl.Series(rows % min(100_000, n // 4)).cast(pl.String)
     for name, call in {
         "50 models": lambda: rw.compare(*many),
         "1,000 subgroups": (lambda: rw.compare(y, s, by=rows % 1000)) if n > 1000 else None,
         "up to 100,000 clusters": lambda: rw.compare(y, s, cluster=ids),
+        "long, 2 models": lambda: rw.compare("y", "s", data=long, id="id", model="model"),
+        "2 models of 5 runs": lambda: rw.compare(
+            y, ["a", "b"], runs={"a": many[1][:5], "b": many[1][5:10]}
+        ),
+        "10 outcomes": (lambda: rw.compare(y.reshape(-1, 10), s.reshape(-1, 10)))
+        if n > 1000
+        else None,
         "10 folds": (lambda: rw.compare(y, s, fold=rows % 10)) if n > 1000 else None,
     }.items():
         cells[f"compare, {name}"] = cell(call and (lambda call=call: repr(call())), [], y, s)

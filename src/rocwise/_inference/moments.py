@@ -15,6 +15,8 @@ from rocwise._study.study import Study
 
 #: Units whose products are summed while they are in the cache.
 _CHUNK = 8192
+#: The products that cost as much as a turn of a loop over the segments.
+_LOOP_COST = 4000
 #: Below this share of the two models' variances, a pair's would lose digits to cancellation.
 _CLOSE = 0.02
 
@@ -106,23 +108,30 @@ def skewness_of(influence: Floats, study: Study) -> Floats:
 
 def covariances_of(deviations: Floats, segments: Runs) -> Covariances:
     """From deviations of the shape (models, units)."""
-    pieces = [
-        (number, deviations[:, start : min(start + _CHUNK, run.stop)])
-        for number, run in enumerate(segments.slices)
-        for start in range(run.start, run.stop, _CHUNK)
-    ]
-    matrix = np.zeros((len(segments), len(deviations), len(deviations)))
-    for number, piece in pieces:
-        matrix[number] += piece @ piece.T
+    matrix = _sums_of_products(deviations, segments)
     variances = matrix.diagonal(axis1=1, axis2=2)
     both = variances[:, None] + variances[..., None]
     of_differences = both - 2 * matrix
-    for number, a, b in zip(*np.nonzero(of_differences < _CLOSE * both), strict=True):
+    close = of_differences < _CLOSE * both
+    for a, b in zip(*np.nonzero(close.any(axis=0)), strict=True):
         if a < b:
-            run = slice(segments.starts[number], segments.ends[number])
-            gaps = deviations[a, run] - deviations[b, run]
-            of_differences[number, a, b] = of_differences[number, b, a] = np.square(gaps).sum()
+            gaps = segments.sums_of_squares(deviations[[a]] - deviations[b])[0]
+            of_differences[:, a, b] = of_differences[:, b, a] = gaps
     return Covariances(matrix, of_differences)
+
+
+def _sums_of_products(deviations: Floats, segments: Runs) -> Floats:
+    count = len(deviations)
+    matrix = np.zeros((len(segments), count, count))
+    if count * (deviations.size + _LOOP_COST) < _LOOP_COST * len(segments):
+        for a in range(count):
+            matrix[:, a, a:] = matrix[:, a:, a] = segments.sums(deviations[a] * deviations[a:]).T
+        return matrix
+    for own, run in zip(matrix, segments.slices, strict=True):
+        for start in range(run.start, run.stop, _CHUNK):
+            piece = deviations[:, start : min(start + _CHUNK, run.stop)]
+            own += piece @ piece.T
+    return matrix
 
 
 def correlation_of(cov: Floats) -> Floats:
