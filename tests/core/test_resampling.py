@@ -124,9 +124,9 @@ def test_the_memory_budget_limits_the_threads(monkeypatch):
 @pytest.mark.parametrize(("threads", "piece"), [(1, 2**18), (2, 1000), (3, 1153), (5, 29_999)])
 def test_a_block_has_the_released_counts_however_threads_share_it(threads, piece, monkeypatch):
     monkeypatch.setattr(draws, "_PIECE", piece)
-    counts = engine.new_counts(100_003)
-    Bootstrap((70_000, 3, 30_000), seed=2**63 + 5).fill(counts, 7, threads)
-    assert zlib.crc32(counts) == 728625677
+    counts = engine.new_counts(170_003)
+    Bootstrap((140_000, 3, 30_000), seed=2**63 + 5).fill(counts, 7, threads)
+    assert zlib.crc32(counts) == 2770294656
 
 
 @pytest.mark.parametrize("scheme", [Bootstrap((9, 21), 1), Shuffle(15, 4, 1), RStream((9, 21), 1)])

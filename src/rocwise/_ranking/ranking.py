@@ -15,6 +15,9 @@ from rocwise._lazy import lazy
 from rocwise._ranking.sort import Keys, order_keys, to_keys
 from rocwise._threads import map_threads, worth
 
+#: A second staircase of this many steps is not worth its memory, and is made anew for each use.
+_MANY_STEPS = 2**20
+
 
 class Staircase(NamedTuple):
     """For each step, positions in the two classes' sorted rows."""
@@ -104,9 +107,16 @@ class Ranking:
         earlier = spread(running.take(runs.starts))
         return [(running.take(own) - earlier) * spread(totals) for own in places]
 
-    @lazy
+    @property
     def seamless(self) -> "Ranking":
         """Join the steps that no negative separates. The line that they draw stays the same."""
+        return self._kept_seamless if self.stairs.ends.size < _MANY_STEPS else self._join_steps()
+
+    @lazy
+    def _kept_seamless(self) -> "Ranking":
+        return self._join_steps()
+
+    def _join_steps(self) -> "Ranking":
         ends, above, through = self.stairs
         keep = np.ones(ends.size + 1, bool)
         np.not_equal(above[:-1], through[1:], out=keep[1:-1])

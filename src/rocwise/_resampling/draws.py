@@ -27,6 +27,7 @@ from rocwise._resampling.lanes import (
     load,
     lowest_bit,
     on_stack,
+    prefetch,
     split,
     store,
 )
@@ -49,6 +50,11 @@ _RUN = 255 // _COMMON
 _LISTED = 32 * _RUN
 #: Units that a thread draws at a time, where several threads share a block.
 _PIECE = 2**18
+#: What the scalar generator adds to its state for each word.
+_STRIDE = 0x9E3779B97F4A7C15
+#: The counts of more units than this overfill the caches, so those that later words will pick
+#: are fetched early.
+_CACHED, _FAR_AHEAD = 2**17, np.uint64(64 * _STRIDE % 2**64)
 
 #: The state of a stratum's draws. Its first three rows are the vector generators' words, and the
 #: last has their counter, the scalar generator's word, and the greatest count so far.
@@ -87,10 +93,7 @@ class Bootstrap:
 
     @lazy
     def _strata(self) -> _Strata:
-        means = (max(0.0, 1 - _SHORTFALL / math.sqrt(size)) for size in self.sizes)
-        thresholds, remainders = map(np.array, zip(*map(_poisson_tables, means), strict=True))
-        streams = np.array(self.streams or range(len(self.sizes)), np.int64)
-        return _Strata(np.array(self.sizes, np.int64).cumsum(), streams, thresholds, remainders)
+        return _lay_out(tuple(self.sizes), tuple(self.streams or range(len(self.sizes))))
 
     def tasks(self, batches: Sequence[range]) -> list[int]:
         return [batch.start for batch in batches]
@@ -155,6 +158,13 @@ class Shuffle:
             _select(of_block, self.n_positive, state)
 
 
+@lru_cache(16)
+def _lay_out(sizes: tuple[int, ...], streams: tuple[int, ...]) -> _Strata:
+    means = (max(0.0, 1 - _SHORTFALL / math.sqrt(size)) for size in sizes)
+    tables = map(np.array, zip(*map(_poisson_tables, means), strict=True))
+    return _Strata(np.array(sizes, np.int64).cumsum(), np.array(streams, np.int64), *tables)
+
+
 @lru_cache(1024)
 def _poisson_tables(mean: float) -> tuple[Array, Floats]:
     """Cumulative 16-bit shares of the common counts, and the distribution of the remainder."""
@@ -173,7 +183,7 @@ def _signed(seed: int) -> int:
 @inline
 def _scramble(word: Any) -> Any:
     """SplitMix64: the next state, and a random word."""
-    word += np.uint64(0x9E3779B97F4A7C15)
+    word += np.uint64(_STRIDE)
     mixed = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return word, mixed ^ (mixed >> np.uint64(31))
@@ -291,12 +301,20 @@ def _add_draws(counts: Array, lane: int, lacking: Any, word: Any) -> Any:
     size, half = np.uint64(len(counts)), np.uint64(32)
     unfair = np.uint32(np.uint64(2**32) % size)
     while lacking > 0:
+        if size > _CACHED:
+            for scaled in _scaled_halves(_scramble(word + _FAR_AHEAD)[1], size):
+                prefetch(counts, scaled >> half)
         word, bits = _scramble(word)
-        for scaled in (bits >> half) * size, np.uint64(np.uint32(bits)) * size:
+        for scaled in _scaled_halves(bits, size):
             if lacking > 0 and np.uint32(scaled) >= unfair:
                 counts[scaled >> half, lane] += 1
                 lacking -= 1
     return word
+
+
+@inline
+def _scaled_halves(bits: Any, size: Any) -> Any:
+    return (bits >> np.uint64(32)) * size, np.uint64(np.uint32(bits)) * size
 
 
 @inline

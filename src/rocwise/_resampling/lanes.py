@@ -172,7 +172,7 @@ def prefetch(_: Any, array: Any, row: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, operands: Any) -> None:
         pointer = _row_pointer(context, builder, signature, operands, Vector(array.dtype))
-        reading_data_to_keep = [cgutils.int32_t(flag) for flag in (0, 2, 1)]
+        reading_data_to_keep = [cgutils.int32_t(flag) for flag in (0, 3, 1)]
         address = builder.bitcast(pointer, cgutils.voidptr_t)
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), [address, *reading_data_to_keep])
 

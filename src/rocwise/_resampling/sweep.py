@@ -22,7 +22,7 @@ POSITIVES, NEGATIVES = BETWEEN_TP + 1, BETWEEN_TP + 2
 TP, FP, STEP, CORNER_TP, CORNER_FP = range(5)
 
 #: How many rows ahead counts are fetched. `Walk.units` has this many spare places at its end.
-AHEAD = 192
+AHEAD = 128
 #: Merits this close are equal.
 _ROUNDING = 1e-14
 
