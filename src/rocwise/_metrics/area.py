@@ -120,8 +120,8 @@ class Area(Metric):
 
     def replicates(self, family: Sequence[Self], study: Study, resamples: Resamples) -> Floats:
         seams = any(area.sees_seams for area in family)
-        rankings = [ranking if seams else ranking.seamless for ranking in study.rankings]
-        return resampled_areas(family, resamples.walks(study, rankings), resamples)
+        walks = resamples.walks(study, [own if seams else own.seamless for own in study.rankings])
+        return resampled_areas(family, walks, resamples)
 
     def details(self, study: Study) -> Floats:
         """The area with one more unit in each of four places."""
