@@ -152,10 +152,13 @@ def sum_areas(batch: Array, walk: Walk, wanted: int, given: Floats, out: Floats)
         own = given[block % given.shape[0], number % given.shape[1]]
         for row in range(NEGATIVES + 1):
             store(sums, row, full(0.0))
-        if wanted:
-            _sum_areas(batch[block], part, wanted, own, sums)
-        else:  # The compiler makes a leaner loop of this one.
+        # The compiler makes leaner loops of the two common cases.
+        if wanted == 0:
             _sum_areas(batch[block], part, 0, own, sums)
+        elif wanted == 1 << INTEGRAL:
+            _sum_areas(batch[block], part, 1 << INTEGRAL, own, sums)
+        else:
+            _sum_areas(batch[block], part, wanted, own, sums)
 
 
 @inline
