@@ -323,7 +323,7 @@ class TestSeveralBestCutoffs:
     def test_are_all_shown_by_cutoffs(self):
         result, warned = observe(cutoffs, self.LABELS, self.SCORES)
         assert measures(result)["threshold"] in (1.5, 3.5, 5.5)
-        assert any(all(cut in text for cut in ("1.5", "3.5", "5.5")) for text in warned)
+        assert any("are equally good: 6, 4, 2." in text for text in warned)  # as in ">= 6"
 
 
 @pytest.mark.parametrize("limits", [(0.4, 0.8), (0.8, 0.4)])

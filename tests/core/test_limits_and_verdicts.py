@@ -115,16 +115,16 @@ def test_a_requirement_that_only_calling_nobody_meets():
 
 @pytest.mark.parametrize(
     ("interval", "title"),
-    [("auto", "score"), ("wald", "Wald"), ("logit", "logit"), ("percentile", "percentile")],
+    [("auto", "score"), ("wald", "DeLong"), ("logit", "logit"), ("percentile", "percentile")],
 )
 def test_the_table_legend_and_methods_name_the_interval(interval, title):
     from matplotlib.figure import Figure
 
     found = rw.compare(*binormal(0, 40, 30, 1), metrics="roc_auc", interval=interval, seed=1)
     ((lower, upper),) = found.estimates.select("lower", "upper").rows()
-    (line,) = (line for line in repr(found).splitlines() if f"{lower:.4f} to {upper:.4f}" in line)
-    assert title in line
-    assert "DeLong" not in line
+    assert f"({lower:.3f} to {upper:.3f})" in repr(found)
+    assert f"Intervals: {title}." in " ".join(repr(found).split())
+    assert ("DeLong" in repr(found)) == (interval == "wald")
     assert title in found.plot(ax=Figure().subplots()).get_legend().get_title().get_text()
     assert re.search(f"confidence intervals are [^.]*{title}", found.methods)
 

@@ -1,3 +1,5 @@
+import warnings
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
@@ -51,3 +53,46 @@ def oddly_named(odd_names):
             boot_n=64,
             seed=7,
         )
+
+
+@pytest.fixture(scope="session")
+def studies():
+    """The usual kinds of study, by name."""
+    rng, common = np.random.default_rng(1), {"boot_n": 64, "seed": 1}
+    x = rng.normal(size=300)
+    y = rng.random(300) < 1 / (1 + np.exp(-1.5 * x))
+    risks = {"old": 1 / (1 + np.exp(-x - rng.normal(size=300))), "new": 1 / (1 + np.exp(-1.5 * x))}
+    readers = {f"r{i}": (x + rng.normal(size=300) > i / 4).astype(int) for i in range(3)}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", rw.RocwiseWarning)
+        return {
+            "biomarkers": rw.compare(
+                y, risks | {"grade": np.digitize(x, [-1, 0, 1])}, cutoffs=True, **common
+            ),
+            "validation": rw.compare(
+                y,
+                risks,
+                metrics=["brier", "oe_ratio", "calibration_slope", "net_benefit"],
+                threshold=0.2,
+            ),
+            "yes/no": rw.compare(y, {name: readers[name] for name in ("r0", "r1")}, **common),
+            "readers": rw.compare(
+                "y",
+                ["new", "readers"],
+                data={"y": y, **risks, **readers},
+                runs={"readers": list(readers)},
+                metrics=["sensitivity", "specificity"],
+                threshold={"new": 0.5, "readers": 1},
+            ),
+            "slices": rw.compare(
+                y,
+                risks,
+                by=np.resize(["ios", "web"], 300),
+                metrics="sensitivity",
+                specificity=0.8,
+                reference="old",
+                margin=0.05,
+                **common,
+            ),
+            "cut-offs": rw.cutoffs(y, risks, sensitivity=0.9, **common),
+        }

@@ -160,7 +160,7 @@ def test_interval_test_and_two_by_two(data):
     first, second = (rw.roc(data[0], scores) for scores in data[1].values())
     interval, test = rw.ci_auc(first), rw.roc_test(first, second)
     assert f"{interval.conf_int[0]:.3f} to" in legend(interval.plot())[0]
-    assert f"p = {test.p_value:.4f}" in test.plot().get_legend().get_title().get_text()
+    assert f"p = {test.p_value:.3f})" in test.plot().get_legend().get_title().get_text()
     table = rw.diagnostic_tests(tp=0, fp=0, fn=15, tn=58)
     assert {"PPV", "no estimate", "1.000 (0.938 to 1.000)"} < set(texts(table.plot()))
 
@@ -185,7 +185,7 @@ def test_folds(data, ax):
 def test_curves_without_their_rows(data, ax):
     """As a Dask data frame leaves a result."""
     result = rw.compare(*data, method="influence")
-    stored = [traces[0] for traces in result._analysis.traces]
+    stored = [result._analysis.traces_of(own)[0] for own in result._analysis.series("roc")]
     analysis = replace(result._analysis, study=None, stored_traces=stored)
     result = replace(result, _analysis=analysis)
     assert len(legend(result.plot("pr", ax=ax))) == 3

@@ -11,7 +11,7 @@ from chromium import opened
 
 import rocwise as rw
 from rocwise._report import report, word
-from rocwise._report.document import Table
+from rocwise._report.document import Document, Table
 
 
 @pytest.fixture(scope="module")
@@ -61,14 +61,15 @@ def built_from(result):
 def test_cut_offs_that_were_asked_for_are_the_only_ones(data):
     result = rw.compare(data[0], data[1]["m1"], metrics="roc_auc", threshold=0.5, boot_n=64)
     built = built_from(result)
-    assert built.methods == result.methods
-    assert "Cut-offs were fixed beforehand" in built.methods
+    assert built.document.methods == result.methods
+    assert "Cut-offs were fixed beforehand" in built.document.methods
+    assert ">≥ 0.5<" in result._rendered(".html").decode()
     assert "at each threshold" in built.figures[1].caption
 
 
 def test_folds_have_no_cut_off_band_or_difference_plot(data):
     built = built_from(rw.compare(*data, metrics="roc_auc", fold=np.arange(120) % 3))
-    assert "Cut-off" not in built.methods
+    assert "Cut-off" not in built.document.methods
     assert [figure.caption for figure in built.figures] == [
         "Figure 1. ROC curves. Thin lines are the folds, and thick lines their means."
     ]
@@ -78,7 +79,7 @@ def test_a_million_rows_make_a_small_report(tmp_path):
     rng = np.random.default_rng(0)
     y = rng.random(1_000_000) < 0.02
     result = rw.compare(y, [rng.normal(y * gap) for gap in (1, 1.2, 1.5)], method="influence")
-    result.save(tmp_path / "report.html")
+    result.save(tmp_path / "report.html", band="pointwise")
     page = (tmp_path / "report.html").read_text("utf-8")
     assert len(page) < 1_000_000
     assert "from 128 bootstrap resamples" in page
@@ -87,7 +88,7 @@ def test_a_million_rows_make_a_small_report(tmp_path):
 def test_a_long_table_in_word():
     rows = [[f"group {i}", "<&>"] for i in range(5000)]
     table = Table("Table 1. Long", ["Group", "Value"], rows, [False, True])
-    written = word.document(report.Report("Title", [], [], [table], [], [], [], ""))
+    written = word.document(report.Report(Document("Title", []), [table], [], []))
     (read,) = docx.Document(io.BytesIO(written)).tables
     assert [cell.text for cell in read.rows[5000].cells] == rows[-1]
 
@@ -98,7 +99,9 @@ def test_the_notebook_view_is_escaped_and_cut_short(oddly_named):
     assert not re.search("<b>|<i>|<script|\x07", fragment)
     y = np.resize([0, 1], 400)
     many = rw.auc_delong(y, np.arange(400) + 2.5 * y, by=np.arange(400) // 4)
-    assert "... and 41 more rows" in many._repr_html_()
+    fragment = many._repr_html_()
+    assert fragment.count("<tr") == 1 + 20
+    assert "and 81 more rows are left out" in fragment
 
 
 @pytest.fixture

@@ -103,7 +103,7 @@ def test_a_link_is_followed(table, tmp_path):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("out.xlsx", "extension '.xlsx' is unknown. Choose from '.html'"),
+        ("out.pptx", "extension '.pptx' is unknown. Choose from '.html'"),
         ("out", "no extension"),
         ("absent/out.csv", "there is no folder"),
         ("folder.csv", "it is a folder"),

@@ -10,7 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rocwise._cli.options import Output
+from rocwise._messages import InputError, arg
 from rocwise._report.document import printable
+from rocwise._report.numbers import check_digits, rounding
+from rocwise._report.save import ILLUSTRATED, IMAGES, check_destination, write_whole
 
 if TYPE_CHECKING:
     from rocwise._results.base import Result
@@ -27,6 +30,8 @@ _TERMS = {
     "metric": "--plot-metric",
     "models": "--plot-models",
 }
+#: These choose the figure of an image file. A report keeps all of its own.
+_OF_ONE_FIGURE = "kind", "metric"
 
 
 def as_option(argument: str) -> str:
@@ -52,9 +57,10 @@ def write(text: str, *, for_programs: bool = False) -> None:
 
 def check_outputs(output: Output, files: Iterable[str] = ()) -> None:
     """Before any work is done."""
+    check_digits(output.digits)
+    _check_figure(output)
     if output.output:
         from rocwise._files import parquet_files
-        from rocwise._report.save import check_destination
 
         inputs = [
             own
@@ -63,6 +69,27 @@ def check_outputs(output: Output, files: Iterable[str] = ()) -> None:
         ]
         for path in output.output:
             check_destination(path, inputs)
+
+
+def _check_figure(output: Output) -> None:
+    if not (options := _figure_options(output)):
+        return
+    from rocwise._report.plots.canvas import check_colors
+    from rocwise._results.charts import check_band
+    from rocwise._results.pictures import check_options_apply
+
+    extensions = {path.suffix.lower() for path in output.output}
+    for name in options:
+        if not extensions.intersection(IMAGES if name in _OF_ONE_FIGURE else ILLUSTRATED):
+            raise InputError(
+                f"{arg(name)} is for a figure. Add one to {arg.output}, such as figure.png."
+            )
+    check_colors(output.colors)
+    if output.plot:
+        check_options_apply(output.plot, filter(options.get, options))
+        check_band(options.get("band"), output.plot)
+    elif output.plot_metric:
+        raise InputError(f"{arg.metric} is for one picture. Give {arg.kind} too.")
 
 
 def _figure_options(output: Output) -> dict[str, Any]:
@@ -78,25 +105,47 @@ def _figure_options(output: Output) -> dict[str, Any]:
     }
 
 
+def _contents(result: "Result", output: Output, extension: str) -> bytes:
+    options = _figure_options(output) if extension in ILLUSTRATED else {}
+    if extension not in IMAGES:
+        options = {name: own for name, own in options.items() if name not in _OF_ONE_FIGURE}
+    return result._rendered(extension, output.digits, **options)
+
+
+def _opening_with(result: "Result", sentences: tuple[str, ...]) -> "Result":
+    """A copy whose facts start with the sentences. It keeps the tables that were found already."""
+    copied = copy(result)
+    if cohort := getattr(result, "_cohort", None):
+        vars(copied)["_cohort"] = replace(cohort, origin=sentences + cohort.origin)
+    return copied
+
+
+def _save(result: "Result", output: Output, verdict: Verdict | None) -> None:
+    """All the files are made before any is written, so that a refusal leaves none."""
+    judged = _opening_with(result, (verdict["sentence"],)) if verdict else result
+    contents = [
+        _contents(result if extension == ".json" else judged, output, extension)
+        for extension in (path.suffix.lower() for path in output.output)
+    ]
+    for path, own in zip(output.output, contents, strict=True):
+        write_whole(check_destination(path), own)
+        tell([f"Wrote {str(path)!r}."])
+
+
 def deliver(
     result: "Result", output: Output, origin: tuple[str, ...] = (), verdict: Verdict | None = None
 ) -> None:
     """Save the files, and then print. A gate's `verdict` leads the JSON, and is all of the text."""
     from rocwise._report import data, markdown, text
-    from rocwise._report.numbers import rounding
     from rocwise._report.report import REPORT_ROWS
 
     cohort = getattr(result, "_cohort", None)
     notes = cohort.origin if cohort else ()
-    saved = copy(result)  # It keeps the tables that were found already.
-    if cohort:
-        vars(saved)["_cohort"] = replace(cohort, origin=origin + notes)
+    saved = _opening_with(result, origin)
     if receive := receiver.get():
         receive(saved)
         return
-    for path in output.output:
-        saved.save(path, digits=output.digits, **_figure_options(output))
-        tell([f"Wrote {str(path)!r}."])
+    _save(saved, output, verdict)
     if output.format != "text":
         tell(notes)
     if verdict or output.format != "text":

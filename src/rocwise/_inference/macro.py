@@ -62,10 +62,7 @@ class Mean(Estimates):
 
     @property
     def interval_sentence(self) -> str:
-        return (
-            "Student t intervals for means, on the logit or log scale where the measure is bounded "
-            f"and {_WIDENED}, and otherwise {self.parts.interval_sentence}"
-        )
+        return self.parts.interval_sentence
 
     def against_chance(self, resampling: Resampling) -> list[Verdict]:
         return hypotheses.against_baseline(self)

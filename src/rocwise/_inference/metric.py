@@ -136,7 +136,8 @@ class Metric(ABC):
 
     def interval_sentence(self, sizes: Sizes) -> str:
         """Completes "The confidence intervals are ..."."""
-        return "Student t intervals, on the log or logit scale where the measure is bounded"
+        scale = intervals.scale_of(self.bounds)
+        return "Student t intervals" + ("" if scale == "t" else f" on the {scale} scale")
 
     def differences(self, estimates: "Estimates", pairs: "Pairs", conf_level: float) -> Pivot:
         """The default statistic for paired differences."""
@@ -145,7 +146,7 @@ class Metric(ABC):
 
     def differences_sentence(self) -> str:
         """Completes "Models were compared by ..."."""
-        return "the difference over its standard error"
+        return "a t test of the paired difference"
 
     def against_chance(
         self, estimates: "Estimates", study: Study, resampling: Resampling

@@ -220,10 +220,7 @@ class Area(Metric):
         return estimates.usable
 
     def differences_sentence(self) -> str:
-        return (
-            "the difference over its standard error, with the limit away from zero widened for "
-            "skewness where needed"
-        )
+        return "a Wald test, with the limit away from zero widened for skewness where needed"
 
     def unseen_spread(self, estimates: Estimates, pairs: Pairs) -> Floats | float:
         """The standard error from one unit, as likely there as not, that moves the models apart."""

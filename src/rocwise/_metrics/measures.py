@@ -99,7 +99,7 @@ class Npv(PredictiveValue):
 
 
 class YoudenJ(Measure):
-    name, title, definition = "youden_j", "Youden's J", "Youden's J"
+    name, title, definition = "youden_j", "Youden's J", "Youden's J (Youden 1950)"
     bounds = -1.0, 1.0
 
     @classmethod

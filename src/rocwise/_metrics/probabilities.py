@@ -62,7 +62,7 @@ def _gamma_quantile(means: Floats, variances: Floats, level: float) -> Floats:
 
 
 class Brier(MeanLoss):
-    name, title, definition = "brier", "Brier score", "the Brier score"
+    name, title, definition = "brier", "Brier score", "the Brier score (Brier 1950)"
 
     def feature(self, study: Study, model: int) -> Array:
         return np.square(study.scores[model].probabilities("The Brier score") - study.labels)

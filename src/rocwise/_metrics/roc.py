@@ -224,7 +224,7 @@ class PartialAuc(Area):
         return 0.5 if self.correct else self._chance
 
     def facts(self) -> list[str]:
-        scale = ", with McClish's correction" if self.correct else ""
+        scale = ", with McClish's correction (McClish 1989)" if self.correct else ""
         return [f"The partial area covers {self.focus} from {self.low:g} to {self.high:g}{scale}."]
 
 

@@ -18,10 +18,6 @@ _LARGEST_EXACT = 10**15
 def workbook(tables: Mapping[str, list[dict[str, Any]]], document: Document) -> bytes:
     file = io.BytesIO()
     with Workbook(file, {"in_memory": True}) as book:
-        bold, wrapped = (
-            book.add_format({"bold": True, "bottom": 1}),
-            book.add_format({"text_wrap": True}),
-        )
         for name, rows in tables.items():
             if len(rows) > _MOST_ROWS:
                 raise InputError(
@@ -29,9 +25,9 @@ def workbook(tables: Mapping[str, list[dict[str, Any]]], document: Document) -> 
                     "Save it as CSV."
                 )
             if rows:
-                _fill(book.add_worksheet(name), rows, bold)
+                _fill(book, name, rows)
         about = book.add_worksheet("about")
-        about.set_column(0, 0, 120, wrapped)
+        about.set_column(0, 0, 120, book.add_format({"text_wrap": True}))
         texts = [
             document.title,
             *document.facts,
@@ -45,11 +41,14 @@ def workbook(tables: Mapping[str, list[dict[str, Any]]], document: Document) -> 
     return file.getvalue()
 
 
-def _fill(sheet: Any, rows: list[dict[str, Any]], bold: Any) -> None:
+def _fill(book: Any, title: str, rows: list[dict[str, Any]]) -> None:
     """Text is always written as text, so none of it can be a formula or a link."""
+    sheet = book.add_worksheet(title)
     sheet.freeze_panes(1, 0)
     for column, name in enumerate(rows[0]):
-        sheet.write_string(0, column, printable(name), bold)
+        align = "left" if any(isinstance(own[name], str) for own in rows) else "right"
+        look = book.add_format({"bold": True, "bottom": 1, "align": align})
+        sheet.write_string(0, column, printable(name), look)
         width = max(len(name), 10)
         for row, cell in enumerate((own[name] for own in rows), 1):
             if isinstance(cell, bool):

@@ -5,15 +5,17 @@ import re
 from rocwise._report.document import Document, Table
 from rocwise._report.text import aligned
 
-#: What could start markup, a link, an emoji or a mention. An underscore within a word cannot.
+#: What could start markup, a link or an emoji. An underscore within a word cannot.
 _ACTIVE = re.compile(
-    r"[\\`*\[\]|~$#@]|<(?![\d=\s])|&(?=[\w#]+;)|(?<![^\W_])_|_(?![^\W_])|:(?=[a-z/+-])|(?<=www)\.",
+    r"[\\`*\[\]|~$]|<(?![\d=\s])|&(?=[\w#]+;)|(?<![^\W_])_|_(?![^\W_])|:(?=[a-z/+-])|(?<=www)\.",
     re.I,
 )
+#: GitHub links @name and #1 after it has undone escapes, but not across a zero-width space.
+_MENTION = re.compile(r"@(?=\w)|#(?=\d)")
 
 
 def escape(text: str) -> str:
-    return _ACTIVE.sub(r"\\\g<0>", text)
+    return _MENTION.sub(r"\g<0>&#8203;", _ACTIVE.sub(r"\\\g<0>", text))
 
 
 def render(document: Document) -> str:
@@ -23,7 +25,7 @@ def render(document: Document) -> str:
     blocks += (f"Note: {escape(text)}" for text in document.notes)
     if document.methods:
         listed = "\n".join(f"- {escape(text)}" for text in document.references)
-        blocks += ["### Methods", escape(document.methods), listed]
+        blocks += ["### Methods", escape(document.methods), "### References", listed]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 

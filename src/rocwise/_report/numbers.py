@@ -12,13 +12,17 @@ _DIGITS: ContextVar[int | None] = ContextVar("digits", default=None)
 _MOST_DIGITS = 12
 
 
-@contextmanager
-def rounding(digits: int | None) -> Iterator[None]:
-    """Within it, estimates have so many decimals, and percentages two fewer."""
+def check_digits(digits: int | None) -> None:
     if digits is not None and digits not in range(1, _MOST_DIGITS + 1):
         raise InputError(
             f"{arg.digits} is {digits!r}. Pass a whole number from 1 to {_MOST_DIGITS}."
         )
+
+
+@contextmanager
+def rounding(digits: int | None) -> Iterator[None]:
+    """Within it, estimates have so many decimals, and percentages two fewer."""
+    check_digits(digits)
     token = _DIGITS.set(digits and int(digits))
     try:
         yield

@@ -1,5 +1,6 @@
 """What a report says, and in what order. The HTML page and the Word document only lay it out."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 #: Of a table, in a file and on a screen.
 REPORT_ROWS, SCREEN_ROWS = 240, 60
+_CONDITION, _SIGNS = re.compile(r"(?:^|(?<= and ))[<>]=(?= )"), {">=": "≥", "<=": "≤"}
 
 
 class Figure(NamedTuple):
@@ -36,7 +38,9 @@ class Report:
 def build(document: Document, pictures: Iterable["Picture"], image_kind: str) -> Report:
     from rocwise._report.plots.canvas import render
 
-    document = document.finished(REPORT_ROWS)
+    pictures = list(pictures)
+    notes = [*document.notes, *(note for picture in pictures for note in picture.notes)]
+    document = replace(document, notes=notes).finished(REPORT_ROWS)
     numbered = [
         replace(table, caption=f"Table {number}. {table.caption}")
         for number, table in enumerate(document.tables, 1)
@@ -46,6 +50,16 @@ def build(document: Document, pictures: Iterable["Picture"], image_kind: str) ->
         for number, picture in enumerate(pictures, 1)
     ]
     return Report(document, numbered[: document.n_leading], figures, numbered[document.n_leading :])
+
+
+def with_signs(document: Document) -> Document:
+    """With conditions such as ">= 4" as a journal prints them."""
+
+    def row(cells: Sequence[str]) -> list[str]:
+        return [_CONDITION.sub(lambda sign: _SIGNS[sign[0]], cell) for cell in cells]
+
+    tables = [replace(table, rows=list(map(row, table.rows))) for table in document.tables]
+    return replace(document, tables=tables)
 
 
 def group_starts(table: Table) -> set[int]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from rocwise._messages import InputError, InputTypeError, listing
 
 IMAGES = ".png", ".svg", ".pdf", ".tif", ".tiff"
+ILLUSTRATED = ".html", ".docx", *IMAGES
 EXTENSIONS = ".html", ".docx", ".md", ".tex", ".xlsx", ".json", ".csv", *IMAGES
 
 Place = str | os.PathLike[str]

@@ -36,7 +36,8 @@ def element(table: Table, room: float) -> Any:
     rows = [_row(table.header, table.numeric, widths, _rule("bottom", 4), True, header=True)]
     for index, row in enumerate(table.rows):
         rule = _rule("top", 2, "BFBFBF") if index in starts else ""
-        rows.append(_row(row, table.numeric, widths, rule, index < last < _SHORT))
+        keep = bool(table.footnotes) if index == last else last < _SHORT
+        rows.append(_row(row, table.numeric, widths, rule, keep))
     padding = "".join(
         f'<w:{s} w:w="{_PADDING * _TWIPS:.0f}" w:type="dxa"/>' for s in ("left", "right")
     )
@@ -99,7 +100,8 @@ def _row(
     header: bool = False,
 ) -> str:
     borders = f"<w:tcBorders>{rule}</w:tcBorders>" if rule else ""
-    keep, bold = "<w:keepNext/>" * keep_with_next, "<w:rPr><w:b/></w:rPr>" * header
+    keep = "<w:keepNext/>" if keep_with_next else ""
+    bold, repeated = ("<w:rPr><w:b/></w:rPr>", "<w:tblHeader/>") if header else ("", "")
     parts = [
         f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/>{borders}</w:tcPr><w:p><w:pPr>'
         f'<w:pStyle w:val="{NUMBER_STYLE if number else TEXT_STYLE}"/>{keep}'
@@ -107,6 +109,4 @@ def _row(
         f'<w:r>{bold}<w:t xml:space="preserve">{escape(cell)}</w:t></w:r></w:p></w:tc>'
         for cell, number, width, gap in zip(cells, numeric, widths, _gaps(numeric), strict=True)
     ]
-    return (
-        f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * header}</w:trPr>{''.join(parts)}</w:tr>"
-    )
+    return f"<w:tr><w:trPr><w:cantSplit/>{repeated}</w:trPr>{''.join(parts)}</w:tr>"

@@ -8,7 +8,7 @@ import numpy as np
 from rocwise._arrays import Bools
 from rocwise._lazy import lazy
 from rocwise._report.document import FULL_TABLES, Document, Table
-from rocwise._results import excerpts, slices
+from rocwise._results import excerpts, slices, wording
 from rocwise._results.display import Display, Line
 from rocwise._results.summary import with_cutoffs
 
@@ -37,7 +37,8 @@ class Account:
         named = {metric.name for metric in metrics}
         at_cutoffs = result.cutoffs._analysis.plan.metrics if result.cutoffs else ()
         others = [metric for metric in at_cutoffs if metric.name not in named]
-        return Display([*metrics, *others], result.conf_level, result._contrasts.adjust)
+        delong = wording.by_delong(result._analysis, result.interval)
+        return Display([*metrics, *others], result.conf_level, result._contrasts.adjust, delong)
 
     @property
     def _n_metrics(self) -> int:
@@ -51,16 +52,7 @@ class Account:
             *self._estimates("Subgroups", result.estimates, excerpts.in_groups(result.estimates)),
             *self._differences(in_groups=True),
             *self._between_groups(),
-            *(
-                []
-                if result.runs is None
-                else self._estimates("Runs", result.runs, ~excerpts.in_groups(result.runs), "group")
-            ),
-            *(
-                []
-                if result.folds is None
-                else self._estimates("Folds", result.folds, np.ones(result.folds.height, bool))
-            ),
+            *self._runs_and_folds(),
             self._display.tests(
                 *excerpts.surest(result.tests, np.ones(result.tests.height, bool), self.most_rows)
             ),
@@ -82,6 +74,14 @@ class Account:
             len(leading),
         )
 
+    def _runs_and_folds(self) -> list[Table]:
+        runs, folds, tables = self.result.runs, self.result.folds, []
+        if runs is not None:
+            tables += self._estimates("Runs", runs, ~excerpts.in_groups(runs), "group")
+        if folds is not None:
+            tables += self._estimates("Folds", folds, np.ones(folds.height, bool))
+        return tables
+
     @property
     def _pooled(self) -> str:
         return ", pooled over the subgroups" if self.result._analysis.by_group else ""
@@ -101,6 +101,16 @@ class Account:
         rows = (self.result.ranking.row(place, named=True) for place in range(len(names)))
         return {row["model"]: (row["rank"], row["tied_for_best"]) for row in rows if row["rank"]}
 
+    @lazy
+    def _n_tied(self) -> int:
+        return sum(bool(tied) for _, tied in self._ranks.values())
+
+    def _rank_cell(self, model: str) -> dict[str, str]:
+        if not self._ranks:
+            return {}
+        rank, tied = self._ranks.get(model, ("", None))
+        return {"Rank": f"{rank}*" if tied and self._n_tied > 1 else f"{rank} "}
+
     def _summary(self) -> list[Table]:
         result, names, footnotes = self.result, self.result._analysis.names, []
         first, models = result._analysis.overall[0], np.arange(len(names))
@@ -117,14 +127,13 @@ class Account:
             result.estimates, models * self._n_metrics, self._n_metrics
         )
         lines, cuts = with_cutoffs(lines, result.cutoffs)
-        more = [{"Positive if": cut.condition()} if cut else {} for cut in cuts]
+        more = [
+            self._rank_cell(names[model]) | ({"Positive if": cut.condition()} if cut else {})
+            for model, cut in zip(models.tolist(), cuts, strict=True)
+        ]
         if self._ranks:
-            for cells, model in zip(more, models.tolist(), strict=True):
-                rank, tied = self._ranks.get(names[model], ("", None))
-                cells["Rank"] = f"{rank}*" if tied else f"{rank} "
-            n_tied = sum(bool(tied) for _, tied in self._ranks.values())
-            tied_note = f" * Tied for best ({n_tied:,} in all)." if n_tied else ""
-            footnotes.insert(0, f"Ranks are by {first.metric.title}.{tied_note}")
+            starred = f" * Tied for best ({self._n_tied:,} in all)." if self._n_tied > 1 else ""
+            footnotes.insert(0, f"Ranks are by {first.metric.title}.{starred}")
         plain = [
             {
                 name: {key: own for key, own in row.items() if key not in ("group", "outcome")}
@@ -143,16 +152,11 @@ class Account:
 
     def _cost(self, n_pairs: int) -> int:
         study = self.result._analysis.study
-        each = (
-            1
-            if study is None
-            else _OF_RUNS
-            if study.has_runs
-            else 1
-            if study.gaps is None
-            else _OF_OWN_ROWS
-        )
-        return n_pairs * self._n_metrics * each
+        if study is not None and study.has_runs:
+            n_pairs *= _OF_RUNS
+        elif study is not None and study.gaps is not None:
+            n_pairs *= _OF_OWN_ROWS
+        return n_pairs * self._n_metrics
 
     @lazy
     def _too_many(self) -> list[str]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -109,20 +109,18 @@ class _Textbook(CohortResult):
     @property
     def methods(self) -> str:
         """A paragraph for a paper on the default intervals, with the version and the seed."""
-        sentences = wording.of_estimates(
-            self._analysis.overall, self._analysis.plan, self._interval, 0.95
-        )
-        return " ".join(wording.of_data(self._cohort) + sentences + self._caveats)
+        sentences = wording.of_estimates(self._analysis, self._interval, 0.95)
+        return wording.paragraph(self._cohort, sentences)
 
     def _document(self, most_rows: int = REPORT_ROWS) -> Document:
         plan, estimates = self._analysis.plan, self._ci(0.95, self._interval)
+        delong = wording.by_delong(self._analysis, self._interval)
         display, n_metrics = Display(plan.metrics, 0.95), len(plan.metrics)
         lines, footnotes = excerpts.extremes(
             estimates, np.ones(estimates.height, bool), n_metrics, most_rows
         )
-        areas = display.estimates(
-            f"Areas, {interval_title(self._interval)} limits", lines, footnotes=footnotes
-        )
+        limits = interval_title("delong" if delong else self._interval)
+        areas = display.estimates(f"Areas, {limits} limits", lines, footnotes=footnotes)
         notes = wording.metric_facts(plan.metrics) + self._caveats
         if estimates.height * len(self._analysis.names) <= _QUICK:
             differences = self.diff()
@@ -140,6 +138,9 @@ class _Textbook(CohortResult):
             self.methods,
             cited_in(self.methods),
         )
+
+    def _chosen_pictures(self, **options: Any) -> Iterator["Picture"]:
+        return self._gallery().chosen(**options) if options else self._pictures()
 
     def _gallery(self) -> "Gallery":
         from rocwise._results.pictures import Gallery
@@ -209,11 +210,12 @@ class AucBoot(_Textbook):
         return {**super()._facts(), "boot_n": self.boot_n, "seed": self.seed}
 
     def _pictures(self) -> Iterator["Picture"]:
-        gallery = self._gallery()
+        gallery, names = self._gallery(), self._analysis.names
+        note = f"Distributions are of the first {_MOST_HISTOGRAMS} of the {len(names):,} models."
         for metric in self._analysis.plan.metrics:
             yield gallery.picture(
-                "distribution", metric=metric.name, models=self._analysis.names[:_MOST_HISTOGRAMS]
-            )
+                "distribution", metric=metric.name, models=names[:_MOST_HISTOGRAMS]
+            ).noting([note] if names[_MOST_HISTOGRAMS:] else [])
         yield from gallery.for_report()
 
     def plot(

@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,8 +11,8 @@ from rocwise._messages import InputError, arg
 from rocwise._report import data, latex, markdown, text
 from rocwise._report.document import Document
 from rocwise._report.numbers import rounding
-from rocwise._report.report import REPORT_ROWS, SCREEN_ROWS, build
-from rocwise._report.save import IMAGES, check_destination, write_whole
+from rocwise._report.report import REPORT_ROWS, SCREEN_ROWS, build, with_signs
+from rocwise._report.save import ILLUSTRATED, IMAGES, check_destination, write_whole
 from rocwise._study.cohort import Cohort
 from rocwise._version import __version__
 
@@ -20,6 +20,11 @@ if TYPE_CHECKING:
     from rocwise._report.plots.canvas import Picture
 
 Row = dict[str, Any]
+
+
+def refuse_figure_options(names: Iterable[str], what: str = "this result") -> None:
+    for name in names:
+        raise InputError(f"{arg(name)} does not apply to {what}. Leave it out.")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -37,10 +42,7 @@ class Result(ABC):
 
     def _chosen_pictures(self, **options: Any) -> Iterator["Picture"]:
         """With options of `plot`, for a result that takes them."""
-        if options:
-            raise InputError(
-                f"{arg(next(iter(options)))} does not apply to this result. Leave it out."
-            )
+        refuse_figure_options(options)
         return self._pictures()
 
     @abstractmethod
@@ -96,33 +98,42 @@ class Result(ABC):
         write_whole(target, self._rendered(Path(path).suffix.lower(), digits, **figure))
 
     def _rendered(self, extension: str, digits: int | None = None, **figure: Any) -> bytes:
-        if extension in (".md", ".tex"):
-            return (self.to_markdown if extension == ".md" else self.to_latex)(
-                digits=digits
-            ).encode()
+        if extension in ILLUSTRATED:
+            with rounding(digits):
+                return self._illustrated(extension, **figure)
+        refuse_figure_options(figure, f"a {extension} file, which has no figure")
+        if extension == ".md":
+            return self.to_markdown(digits=digits).encode()
+        if extension == ".tex":
+            return self.to_latex(digits=digits).encode()
         if extension == ".json":
             return data.to_json(self._record()).encode()
         if extension == ".csv":
             # Without the byte-order mark, Excel reads the file in the machine's legacy encoding.
             return data.to_csv(self._tables()).encode("utf-8-sig")
-        if extension == ".xlsx":
-            from rocwise._report import excel
+        from rocwise._report import excel
 
-            return excel.workbook(self._all_tables(), self._finished())
+        return excel.workbook(self._all_tables(), self._finished())
+
+    def _illustrated(
+        self, extension: str, title: Any = None, colors: Any = None, **options: Any
+    ) -> bytes:
+        """A figure, or a report with figures. The title is the first one's."""
         from rocwise._report.plots.canvas import render
 
-        with rounding(digits):
-            title, colors = figure.pop("title", None), figure.pop("colors", None)
-            pictures = (own.dressed(title, colors) for own in self._chosen_pictures(**figure))
-            if extension in IMAGES:
-                return render(next(pictures), extension[1:]).data
-            if extension == ".html":
-                from rocwise._report import html
+        chosen = self._chosen_pictures(**options)
+        first = next(chosen).dressed(title, colors)
+        if extension in IMAGES:
+            return render(first, extension[1:]).data
+        pictures = [first, *(own.dressed(None, colors) for own in chosen)]
+        document = with_signs(self._document())
+        if extension == ".html":
+            from rocwise._report import html
 
-                return html.page(build(self._document(), pictures, html.IMAGE_KIND)).encode()
-            from rocwise._report import word
+            return html.page(build(document, pictures, html.IMAGE_KIND)).encode()
+        from rocwise._report import word
 
-            return word.document(build(self._document(), pictures, word.IMAGE_KIND))
+        return word.document(build(document, pictures, word.IMAGE_KIND))
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

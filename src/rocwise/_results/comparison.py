@@ -9,7 +9,6 @@ import numpy as np
 from rocwise._arrays import Array
 from rocwise._inference.estimates import Estimates
 from rocwise._inference.hypotheses import adjusted
-from rocwise._inference.metric import Metric
 from rocwise._inference.pivots import Pivot
 from rocwise._inference.runs import OverRuns
 from rocwise._lazy import lazy
@@ -35,17 +34,6 @@ if TYPE_CHECKING:
 
     from rocwise._report.plots.canvas import Picture
     from rocwise._results.pictures import Gallery
-
-_ADJUSTMENTS = {
-    "holm": "Holm's (1979) adjustment",
-    "fdr": "Benjamini and Hochberg's (1995) adjustment",
-}
-_TEST_SENTENCES = {
-    "models equal": "That all models are equal was tested by a Wald test of their differences.",
-    "groups equal": "That the subgroups are equal was tested by a test of heterogeneity, "
-    "with the spreads that their intervals imply.",
-    "chance": "Each model was tested against chance ({}).",
-}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -193,7 +181,8 @@ class Comparison(CohortResult):
         return {name: frame.to_dicts() for name, frame in frames.items() if frame is not None}
 
     def _all_tables(self) -> Mapping[str, list[Row]]:
-        return {"summary": self.summary.to_dicts(), **self._tables()}
+        of_cutoffs = {"cutoff_summary": self.cutoffs.summary.to_dicts()} if self.cutoffs else {}
+        return {"summary": self.summary.to_dicts(), **self._tables(), **of_cutoffs}
 
     def _facts(self) -> Row:
         settings = "conf_level", "method", "interval", "seed", "boot_n"
@@ -233,47 +222,15 @@ class Comparison(CohortResult):
     @property
     def methods(self) -> str:
         """A paragraph for a paper, with the version and the seed."""
-        analysis = self._analysis
-        sentences = wording.of_data(self._cohort) + wording.of_estimates(
-            analysis.overall, analysis.plan, self.interval, self.conf_level
-        )
-        if self.runs is not None:
-            sentences.append(
-                "A model's estimate is the mean over its runs, with both cases and runs taken as "
-                "random (Obuchowski and Rockette 1995), on Hillis's (2007) degrees of freedom."
-            )
-        if analysis.folded:
-            sentences.append(wording.FOLD_CAVEAT)
-        elif self._contrasts.pairs.a.size:
-            student = bool(self._cohort.n_clusters) and self.runs is None
-            across = ", over all subgroups or outcomes together" if analysis.grouped else ""
-            textbook = self.interval != "score" and self.runs is None
-            ways = (
-                (
-                    found.metric,
-                    Metric.differences_sentence(found.metric)
-                    if textbook
-                    else found.differences_sentence,
-                )
-                for found in analysis.overall
-            )
-            sentences.append(
-                "Models were compared on the same observations, by "
-                f"{wording.for_each_metric(ways)}{', with Student t limits' if student else ''}. "
-                f"P-values are two-sided, and {_ADJUSTMENTS[self._contrasts.adjust]} applies "
-                f"within each metric{across}."
-            )
-        if (margin := self._contrasts.margin) is not None:
-            sentences.append(
-                f"Non-inferiority required the interval to rule out a loss of {margin:g}."
-            )
-        done = [row for row in self.tests.to_dicts() if row["p_value"] is not None]
-        for test, sentence in _TEST_SENTENCES.items():
-            if kinds := dict.fromkeys(f"{r['method']} test" for r in done if r["test"] == test):
-                sentences.append(sentence.format(wording.joined(kinds)))
-        return " ".join(
-            dict.fromkeys(sentences + (self.cutoffs._how_found() if self.cutoffs else []))
-        )
+        analysis, contrasts = self._analysis, self._contrasts
+        sentences = [
+            *wording.of_estimates(analysis, self.interval, self.conf_level),
+            *wording.of_differences(analysis, self.interval, contrasts),
+            *wording.of_tests(analysis, contrasts, self.tests.to_dicts()),
+        ]
+        if self.cutoffs:
+            sentences += self.cutoffs._how_found(sentences)
+        return wording.paragraph(self._cohort, sentences)
 
     def _gallery(self) -> "Gallery":
         from rocwise._results.pictures import Gallery
@@ -292,12 +249,7 @@ class Comparison(CohortResult):
         return self._gallery().for_report()
 
     def _chosen_pictures(self, **options: Any) -> Iterator["Picture"]:
-        gallery = self._gallery()
-        return (
-            iter([gallery.picture(**options)])
-            if "kind" in options
-            else gallery.for_report(**options)
-        )
+        return self._gallery().chosen(**options)
 
     def curves(
         self, kind: CurveKind = "roc", *, by_group: bool = False, thresholds: Any = None

@@ -32,11 +32,8 @@ class CurvePictures:
     @lazy
     def _members(self) -> dict[tuple[str, Any], list[Series]]:
         """For each model, or each model in each subgroup, the series of its runs and outcomes."""
-        analysis = self.legends.analysis
         found: dict[tuple[str, Any], list[Series]] = {}
-        for series in sorted(
-            analysis.series("roc"), key=lambda own: analysis.shown.index(own.score.model)
-        ):
+        for series in cutoff_pictures.in_order(self.legends.analysis, "roc"):
             found.setdefault((series.score.model, series.group), []).append(series)
         return found
 

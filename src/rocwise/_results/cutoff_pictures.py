@@ -19,9 +19,15 @@ FEW_MODELS = 6
 _MOST_CURVES = 16
 
 
+def in_order(analysis: Analysis, kind: str) -> list[Series]:
+    """As legends list them: by model, in the order asked for."""
+    places = {name: place for place, name in enumerate(analysis.shown)}
+    return sorted(analysis.series(kind), key=lambda series: places[series.score.model])
+
+
 def choose_series(analysis: Analysis, kind: str, model: str | None) -> list[Series]:
     """`model` may also name one of its runs or outcomes, as legends do."""
-    everything = analysis.series(kind)
+    everything = in_order(analysis, kind)
     found = [
         own
         for own in everything
@@ -52,8 +58,8 @@ def mark_remark(result: Cutoffs) -> str:
     return f"Markers are the cut-offs, {result._description}.{where}"
 
 
-def on_roc(result: Cutoffs, model: str | None) -> Picture:
-    analysis, level, curves = result._analysis, level_text(result.conf_level), []
+def on_roc(analysis: Analysis, model: str | None, result: Cutoffs) -> Picture:
+    level, curves = level_text(result.conf_level), []
     each = choose_series(analysis, "roc", model)
     for series in each[:_MOST_CURVES]:
         places, label = (
@@ -91,7 +97,19 @@ def by_threshold(analysis: Analysis, model: str | None, cutoffs: Cutoffs | None)
     )
 
 
-def each_by_threshold(result: Cutoffs) -> Iterator[Picture]:
-    if len(each := result._analysis.series("thresholds")) <= FEW_MODELS:
-        for series in each:
-            yield by_threshold(result._analysis, series.label, result)
+def _graded(analysis: Analysis) -> list[Series]:
+    """A yes/no test has no other threshold to show."""
+    return [own for own in in_order(analysis, "thresholds") if own.score.yes is None]
+
+
+def each_by_threshold(analysis: Analysis, cutoffs: Cutoffs) -> Iterator[Picture]:
+    if not too_many(analysis):
+        for series in _graded(analysis):
+            yield by_threshold(analysis, series.label, cutoffs)
+
+
+def too_many(analysis: Analysis) -> list[str]:
+    """A note, if there would be too many pictures of thresholds for a report."""
+    if (count := len(_graded(analysis))) <= FEW_MODELS:
+        return []
+    return [f"The {count:,} figures of accuracy against the threshold are left out."]

@@ -1,7 +1,7 @@
 """The result of `cutoffs`."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, product
 from typing import TYPE_CHECKING, Any, Literal
@@ -16,7 +16,7 @@ from rocwise._report.numbers import count_text, level_text
 from rocwise._report.report import REPORT_ROWS
 from rocwise._results import wording, zones
 from rocwise._results.analysis import Analysis, Series
-from rocwise._results.base import CohortResult, Row
+from rocwise._results.base import CohortResult, Row, refuse_figure_options
 from rocwise._results.cutoff_table import MEASURES, Cuts
 from rocwise._results.display import ACROSS, KEYS, Display, Line, estimate_text, footnote, key_cells
 from rocwise._results.frames import frame
@@ -276,17 +276,17 @@ class Cutoffs(CohortResult):
             notes.append("An empty row or column of a 2x2 table leaves some measures undefined.")
         return notes
 
-    def _how_found(self) -> list[str]:
-        analysis = self._analysis
-        within = (
-            ", within each subgroup too"
-            if "group" in self._found[0][0].keys and self.boot_n and not self._derived
-            else ""
+    def _how_found(self, said: Sequence[str] = ()) -> list[str]:
+        """Sentences for a methods paragraph, which may have `said` some of it."""
+        analysis, rule = self._analysis, f"Cut-offs were {self._description}"
+        sentences = [] if any(own.startswith(rule) for own in said) else [f"{rule}."]
+        if "group" in self._found[0][0].keys and self.boot_n and not self._derived:
+            sentences.append("Each subgroup had its own cut-offs.")
+        kinds = ((found.metric, found.interval_sentence) for found in analysis.overall)
+        sentences.append(
+            f"At the cut-offs, the {level_text(self.conf_level)} confidence intervals are "
+            f"{wording.for_each_metric(kinds)}."
         )
-        sentences = [
-            f"Cut-offs were {self._description}{within}.",
-            wording.of_intervals(analysis.overall, "score", self.conf_level),
-        ]
         if self.boot_n:
             sentences.append(
                 "Each cut-off was chosen again in each bootstrap resample "
@@ -299,7 +299,7 @@ class Cutoffs(CohortResult):
     @property
     def methods(self) -> str:
         """A paragraph for a paper, with the version and the seed."""
-        return " ".join(wording.of_data(self._cohort) + self._how_found())
+        return wording.paragraph(self._cohort, self._how_found())
 
     @property
     def references(self) -> list[str]:
@@ -321,22 +321,21 @@ class Cutoffs(CohortResult):
         )
 
     def _pictures(self) -> Iterator["Picture"]:
+        return self._chosen_pictures()
+
+    def _chosen_pictures(
+        self, kind: Any = None, model: str | None = None, models: Any = None, **others: Any
+    ) -> Iterator["Picture"]:
         from rocwise._results import cutoff_pictures
 
-        yield cutoff_pictures.on_roc(self, None)
-        yield from cutoff_pictures.each_by_threshold(self)
-
-    def _chosen_pictures(self, **options: Any) -> Iterator["Picture"]:
-        from rocwise._results import cutoff_pictures
-
-        if "kind" not in options or options.keys() - {"kind", "model"}:
-            return super()._chosen_pictures(
-                **{name: own for name, own in options.items() if name != "kind"}
-            )
-        check_choice("kind", options["kind"], Literal["roc", "thresholds"])
-        if options["kind"] == "roc":
-            return iter([cutoff_pictures.on_roc(self, options.get("model"))])
-        return iter([cutoff_pictures.by_threshold(self._analysis, options.get("model"), self)])
+        refuse_figure_options(others)
+        analysis = self._analysis.view(models, False)
+        if kind is not None:
+            check_choice("kind", kind, Literal["roc", "thresholds"])
+        draw = cutoff_pictures.by_threshold if kind == "thresholds" else cutoff_pictures.on_roc
+        yield draw(analysis, model, self).noting(cutoff_pictures.too_many(analysis))
+        if kind is None:
+            yield from cutoff_pictures.each_by_threshold(analysis, self)
 
     def plot(
         self,

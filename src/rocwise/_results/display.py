@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from rocwise._inference.metric import Metric
 from rocwise._options import Adjust
@@ -76,15 +77,81 @@ def footnote(label: str, phrases: Iterable[tuple[str, str | None]]) -> str:
     return f"{label}: {wording.for_each(titled)}." if titled else ""
 
 
+class _Entry(NamedTuple):
+    """A line, with the cells that say what it is of, and its further cells."""
+
+    line: Line
+    head: dict[str, str]
+    extra: dict[str, str]
+
+    def cells(self, metrics: Iterable[Metric]) -> dict[str, str]:
+        own = (metric for metric in metrics if metric.name in self.line)
+        return {m.title: estimate_text(self.line[m.name], m.is_proportion) for m in own}
+
+    @property
+    def note(self) -> dict[str, str]:
+        notes = filter(None, (row.get("note") for row in self.line.values()))
+        return {"Note": "; ".join(dict.fromkeys(notes))}
+
+
+def _counts(row: Row) -> dict[str, str]:
+    names = {"n_runs": "Runs", "n_positive": "Pos.", "n_negative": "Neg."}
+    return {title: count_text(row[name]) for name, title in names.items() if name in row}
+
+
+def _entries(
+    lines: Sequence[Line], more: Sequence[Mapping[str, str]], without: str
+) -> tuple[list[_Entry], str]:
+    """With a footnote in place of the classes' counts, if all the models have the same."""
+    firsts = [next(iter(line.values())) for line in lines]
+    entries = [
+        _Entry(line, key_cells(row, without) | {"Model": model_text(row)}, {**_counts(row), **own})
+        for line, row, own in zip(lines, firsts, more, strict=True)
+    ]
+    (positives, negatives), *others = {(e.extra.get("Pos."), e.extra.get("Neg.")) for e in entries}
+    if others or positives is None or len(entries[0].head) > 1:
+        return entries, ""
+    for entry in entries:
+        del entry.extra["Pos."], entry.extra["Neg."]
+    return entries, f"On {positives} positive and {negatives} negative rows."
+
+
+def _turned(
+    caption: str, entries: Sequence[_Entry], metrics: Sequence[Metric], footnotes: Sequence[str]
+) -> Table:
+    """A column for each model. Its further cells come just before the measures at a cut-off."""
+    n_plain = next((place for place, own in enumerate(metrics) if own.uses_cutoff), len(metrics))
+    columns = (
+        own.cells(metrics[:n_plain]) | own.extra | own.cells(metrics[n_plain:]) | own.note
+        for own in entries
+    )
+    upright = table(caption, columns, footnotes=footnotes)
+    return replace(
+        upright,
+        header=["Measure", *(own.head["Model"] for own in entries)],
+        rows=[list(row) for row in zip(upright.header, *upright.rows, strict=True)],
+        numeric=[False, *[True] * len(entries)],
+    )
+
+
 @dataclass(frozen=True)
 class Display:
     #: Those that lines can hold, in the order to show.
     metrics: Sequence[Metric]
     conf_level: float
     adjust: Adjust = "holm"
+    #: The metrics whose Wald limits are DeLong's.
+    delong: Sequence[str] = ()
 
     def _metric(self, row: Row) -> Metric:
         return next(metric for metric in self.metrics if metric.name == row["metric"])
+
+    def _intervals(self, rows: Iterable[tuple[Metric, Row]]) -> str:
+        def title(metric: Metric, interval: str | None) -> str:
+            is_delong = interval == "wald" and metric.name in self.delong
+            return interval_title("delong" if is_delong else interval or "")
+
+        return footnote("Intervals", ((m.title, title(m, row.get("interval"))) for m, row in rows))
 
     @property
     def _level(self) -> str:
@@ -102,79 +169,22 @@ class Display:
         if not lines:
             return []
         shown = [metric for metric in self.metrics if any(metric.name in line for line in lines)]
-        firsts = [next(iter(line.values())) for line in lines]
-        heads = [key_cells(row, without) | {"Model": model_text(row)} for row in firsts]
-        counts = [self._counts(row) for row in firsts]
-        constant = all(own == counts[0] for own in counts) and len(heads[0]) == 1
-        extras = [
-            ({} if constant else own) | dict(added)
-            for own, added in zip(counts, more or [{}] * len(lines), strict=True)
-        ]
-        notes = [
-            {
-                "Note": "; ".join(
-                    dict.fromkeys(filter(None, (row.get("note") for row in line.values())))
-                )
-            }
-            for line in lines
-        ]
-
-        def cells(line: Line, metrics: Sequence[Metric]) -> dict[str, str]:
-            return {
-                m.title: estimate_text(line[m.name], m.is_proportion)
-                for m in metrics
-                if m.name in line
-            }
+        entries, sizes = _entries(lines, more or [{}] * len(lines), without)
+        caption, keyed = f"{caption} ({self._level})", len(entries[0].head) > 1
 
         def remarks(metrics: Sequence[Metric]) -> list[str]:
-            return [
-                *(self._sizes(firsts[0]) if constant else []),
-                *self._footnotes(lines, metrics),
-                *footnotes,
-            ]
+            return [sizes, *self._footnotes(lines, metrics), *footnotes]
 
-        caption = f"{caption} ({self._level})"
-        n_plain = next((place for place, own in enumerate(shown) if own.uses_cutoff), len(shown))
-        if len(shown) > 2 and len(lines) <= ACROSS and len(heads[0]) == 1:
-            columns = [
-                cells(line, shown[:n_plain]) | extra | cells(line, shown[n_plain:]) | note
-                for extra, line, note in zip(extras, lines, notes, strict=True)
-            ]
-            upright = table(caption, columns, footnotes=remarks(shown))
-            turned = [
-                [heading, *own] for heading, *own in zip(upright.header, *upright.rows, strict=True)
-            ]
-            header = ["Measure", *(head["Model"] for head in heads)]
-            return [
-                replace(upright, header=header, rows=turned, numeric=[False, *[True] * len(lines)])
-            ]
-        across = ACROSS - (len(heads[0]) > 1 or any(metric.is_proportion for metric in shown))
-        tables = []
-        for start in range(0, len(shown), across):
-            some, each = (
-                shown[start : start + across],
-                zip(heads, extras, lines, notes, strict=True),
-            )
-            rows = [
-                head | ({} if start else extra) | cells(line, some) | ({} if start else note)
-                for head, extra, line, note in each
-            ]
-            tables.append(
-                table(caption + (", continued" if start else ""), rows, _WORDS, remarks(some))
-            )
+        if len(shown) > 2 and len(lines) <= ACROSS and not keyed:
+            return [_turned(caption, entries, shown, remarks(shown))]
+        across = ACROSS - (keyed or any(metric.is_proportion for metric in shown))
+        first, *later = (shown[start : start + across] for start in range(0, len(shown), across))
+        rows = (own.head | own.extra | own.cells(first) | own.note for own in entries)
+        tables = [table(caption, rows, _WORDS, remarks(first))]
+        for some in later:
+            rows = (own.head | own.cells(some) for own in entries)
+            tables.append(table(f"{caption}, continued", rows, _WORDS, remarks(some)))
         return tables
-
-    @staticmethod
-    def _counts(row: Row) -> dict[str, str]:
-        names = {"n_runs": "Runs", "n_positive": "Pos.", "n_negative": "Neg."}
-        return {title: count_text(row[name]) for name, title in names.items() if name in row}
-
-    @staticmethod
-    def _sizes(row: Row) -> list[str]:
-        if "n_positive" not in row:
-            return []
-        runs = f", and {row['n_runs']:,} runs of each model" if "n_runs" in row else ""
-        return [f"On {row['n_positive']:,} positive and {row['n_negative']:,} negative rows{runs}."]
 
     def _footnotes(self, lines: Sequence[Line], metrics: Sequence[Metric]) -> list[str]:
         rows = [
@@ -194,10 +204,7 @@ class Display:
             if value is not None and not others
         ]
         return [
-            footnote(
-                "Intervals",
-                ((metric.title, interval_title(row.get("interval") or "")) for metric, row in rows),
-            ),
+            self._intervals(rows),
             f"Chance gives {wording.joined(chance)}." if chance else "",
         ]
 
@@ -213,7 +220,7 @@ class Display:
                 "Comparison": " - ".join(
                     str(row.get(f"model_{x}", row.get(f"group_{x}"))) for x in "ab"
                 ),
-                **self._counts(row),
+                **_counts(row),
                 "Difference": with_span(
                     row["difference"],
                     row["lower"],
@@ -227,16 +234,10 @@ class Display:
             for row in rows
         )
         remarks = [
-            "Percentages differ by points."
+            "Differences of percentages are in percentage points."
             if any(self._metric(row).is_proportion for row in rows)
             else "",
-            footnote(
-                "Intervals",
-                (
-                    (self._metric(row).title, interval_title(row.get("interval") or ""))
-                    for row in rows
-                ),
-            ),
+            self._intervals((self._metric(row), row) for row in rows),
         ]
         tested = any(row["lower"] is not None for row in rows)
         return table(

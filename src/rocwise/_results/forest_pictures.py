@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -62,6 +63,11 @@ class ForestPictures:
                 short(row["model"]), row, "estimate", hues[row["model"]], None if np.isnan(x) else x
             )
             for row, x in zip(self.legends.rows(metric), baselines.ravel().tolist(), strict=True)
+        ]
+        entries = [
+            entry
+            for start in range(0, len(entries), len(hues))
+            for entry in sorted(entries[start : start + len(hues)], key=attrgetter("hue"))
         ]
         heading = f"Estimate ({self.legends.limits_title([metric])})"
         return self._chart(entries, metric.title, heading).picture(

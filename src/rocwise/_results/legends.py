@@ -14,6 +14,7 @@ from rocwise._report.plots.lettering import with_limits
 from rocwise._results.analysis import Analysis
 from rocwise._results.base import Row
 from rocwise._results.display import interval_title
+from rocwise._results.wording import by_delong
 
 if TYPE_CHECKING:
     import polars as pl
@@ -61,8 +62,11 @@ class Legends:
 
     def limits_title(self, metrics: Sequence[Metric]) -> str:
         """Such as "95% score CI". Limits of several kinds are named in the tables."""
+        delong = by_delong(self.analysis, self.interval)
         kinds = {
-            row.get("interval", self.interval) for metric in metrics for row in self.rows(metric)
+            "delong" if metric.name in delong else row.get("interval", self.interval)
+            for metric in metrics
+            for row in self.rows(metric)
         } - {None}
         named = f" {interval_title(kinds.pop())}" if len(kinds) == 1 else ""
         return f"{level_text(self.conf_level)}{named} CI"

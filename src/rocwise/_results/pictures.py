@@ -1,8 +1,8 @@
 """Which pictures a comparison has, and which of them go into its report."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,12 +13,14 @@ from rocwise._options import Interval, PlotKind, check_choice, check_flag
 from rocwise._report.plots.canvas import Picture
 from rocwise._results import cutoff_pictures, risk_pictures
 from rocwise._results.analysis import Analysis
+from rocwise._results.base import refuse_figure_options
 from rocwise._results.charts import check_band
 from rocwise._results.curve_pictures import CurvePictures
 from rocwise._results.curve_tables import check_thresholds_apply
 from rocwise._results.cutoffs import Cutoffs
 from rocwise._results.forest_pictures import ForestPictures
 from rocwise._results.legends import Legends
+from rocwise._results.wording import in_a_sentence, joined
 
 if TYPE_CHECKING:
     import polars as pl
@@ -26,8 +28,23 @@ if TYPE_CHECKING:
 _CURVES = "roc", "pr", "calibration", "decision"
 #: More bands would hide each other.
 _MOST_BANDS = 2
+#: The options that only some kinds of picture take.
+_KINDS_OF = {
+    "model": ("thresholds", "scores"),
+    "log_x": ("roc",),
+    "by_group": (*_CURVES, "scores"),
+    "band": _CURVES,
+}
 #: In a report: the models whose curves are drawn, the metrics that get forests, and their rows.
 _MOST_CURVES, _MOST_FORESTS, _MOST_DIFFERENCES = 8, 4, 600
+
+
+def check_options_apply(kind: str, given: Iterable[str]) -> None:
+    for name in given:
+        if name in _KINDS_OF and kind not in _KINDS_OF[name]:
+            raise InputError(
+                f"{arg(name)} is for the {arg.kind} {listing(_KINDS_OF[name])}. Leave it out."
+            )
 
 
 @dataclass(frozen=True)
@@ -41,63 +58,69 @@ class Gallery:
     interval: Interval
     cutoffs: Cutoffs | None = None
 
+    def chosen(self, kind: Any = None, **options: Any) -> Iterator[Picture]:
+        """With the options of `plot`: one kind of picture, or else a report's."""
+        of_one = options.keys() - {"band", "models", "by_group", "log_x"}
+        refuse_figure_options(sorted(of_one - {"metric", "model", "thresholds"}))
+        if kind is not None:
+            return iter([self.picture(kind, **options)])
+        if of_one:
+            raise InputError(f"{arg(min(of_one))} is for one picture. Give {arg.kind} too.")
+        return self.for_report(**options)
+
     def for_report(
-        self,
-        band: Any = "auto",
-        models: Any = None,
-        by_group: bool = False,
-        log_x: bool = False,
-        **others: Any,
+        self, band: Any = "auto", models: Any = None, by_group: bool = False, log_x: bool = False
     ) -> Iterator[Picture]:
-        if others:
-            raise InputError(f"{arg(next(iter(others)))} is for one picture. Give {arg.kind} too.")
-        analysis, metrics = self.analysis, self.analysis.plan.metrics
-        drawn = analysis.view(models, by_group).shown
-        if models is None and len(drawn) > _MOST_CURVES:
+        analysis, metrics = self.analysis.view(models, by_group), self.analysis.plan.metrics
+        drawn, kinds, notes = analysis.chosen if models is not None else None, [], []
+        if models is None and len(analysis.names) > _MOST_CURVES:
             first = analysis.overall[0]
             order = np.argsort(first.values[0] * (1 if first.metric.better == "lower" else -1))
             drawn = [analysis.names[model] for model in order[:_MOST_CURVES]]
-        yield from self._curves_for_report(
-            band, None if len(drawn) == len(analysis.names) else drawn, by_group, log_x
-        )
-        if self.cutoffs and models is None:
-            yield from cutoff_pictures.each_by_threshold(self.cutoffs)
-        forests = metrics[:_MOST_FORESTS]
+            notes.append(f"Curves are of the {_MOST_CURVES} best models by {first.metric.title}.")
         if analysis.grouped or len(analysis.names) > cutoff_pictures.FEW_MODELS:
-            yield from (
-                self.picture("forest", metric=metric.name, models=models) for metric in forests
-            )
+            kinds.append("forest")
         n_rows = self.n_pairs * sum(len(own.estimates[0].values) for own in analysis.breakdowns)
-        # One difference is read as well from its table.
-        if (
-            1 < n_rows <= _MOST_DIFFERENCES
-            and not analysis.folded
-            and (models is None or len(drawn) > 1)
-        ):
-            yield from (
-                self.picture("differences", metric=metric.name, models=models) for metric in forests
-            )
+        if n_rows > _MOST_DIFFERENCES:
+            notes.append(f"The figure of all {n_rows:,} differences is left out.")
+        elif n_rows > 1 and not analysis.folded and len(analysis.shown) > 1:
+            kinds.append("differences")  # One difference is read as well from its table.
+        if kinds and metrics[_MOST_FORESTS:]:
+            titles = joined(in_a_sentence(metric.title) for metric in metrics[_MOST_FORESTS:])
+            notes.append(f"The forest plots of {titles} are left out.")
+        at_cutoffs = self.cutoffs._analysis.view(models, False) if self.cutoffs else None
+        if at_cutoffs:
+            notes += cutoff_pictures.too_many(at_cutoffs)
+
+        yield from self._curves_for_report(notes, band, log_x, models=drawn, by_group=by_group)
+        if self.cutoffs and at_cutoffs:
+            yield from cutoff_pictures.each_by_threshold(at_cutoffs, self.cutoffs)
+        for kind, metric in product(kinds, metrics[:_MOST_FORESTS]):
+            yield self.picture(kind, metric=metric.name, models=models)
 
     def _curves_for_report(
-        self, band: Any, models: Any, by_group: bool, log_x: bool
+        self, notes: list[str], band: Any, log_x: bool, **view: Any
     ) -> Iterator[Picture]:
+        """Each carries the notes so far, and one always follows a picture that cannot be drawn."""
         kinds = {metric.curve for metric in self.analysis.plan.metrics} - {None}
         if "calibration" in kinds:  # The essentials of a validation (Van Calster et al. 2025).
             kinds |= {"decision", "scores"}
-        if self.analysis.study is None:
+        if self.analysis.study is None and kinds - {"roc", "pr"}:
+            notes.append("Figures of risks are left out, since they need the rows in memory.")
             kinds &= {"roc", "pr"}
-        any_drawn = False
+        if log_x or band == "simultaneous" or not kinds:
+            kinds.add("roc")
         for kind in (own for own in (*_CURVES, "scores") if own in kinds):
             own = "auto" if band == "simultaneous" and kind != "roc" else band
-            with suppress(
-                *([] if kind in ("roc", "pr") else [InputError])
-            ):  # The rows may be too few for a curve.
-                yield self.picture(
-                    kind, band=own, models=models, by_group=by_group, log_x=log_x and kind == "roc"
-                )
-                any_drawn = True
-        if not any_drawn:
-            yield self.picture("roc", band=band, models=models, by_group=by_group, log_x=log_x)
+            try:
+                picture = self.picture(kind, band=own, log_x=log_x and kind == "roc", **view)
+            except InputError as error:
+                if kind not in ("calibration", "decision"):
+                    raise
+                notes.append(f"The {kind} curves are left out. {error}")
+                kinds.add("scores")
+            else:
+                yield picture.noting(notes)
 
     def picture(
         self,
@@ -112,15 +135,12 @@ class Gallery:
         thresholds: Any = None,
     ) -> Picture:
         check_choice("kind", kind, PlotKind)
-        for name, given, kinds in [
-            ("model", model is not None, ["thresholds", "scores"]),
-            ("log_x", check_flag("log_x", log_x), ["roc"]),
-            ("by_group", check_flag("by_group", by_group), [*_CURVES, "scores"]),
-        ]:
-            if given and kind not in kinds:
-                raise InputError(
-                    f"{arg(name)} is for the {arg.kind} {listing(kinds)}. Leave it out."
-                )
+        given = {
+            "model": model is not None,
+            "log_x": check_flag("log_x", log_x),
+            "by_group": check_flag("by_group", by_group),
+        }
+        check_options_apply(kind, filter(given.get, given))
         check_thresholds_apply(kind, thresholds)
         metrics, analysis = self._choose(kind, metric), self.analysis.view(models, by_group)
         if band == "auto":

@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from rocwise._arrays import Floats
+from rocwise._arrays import Floats, quietly
 from rocwise._inference.metric import Metric
+from rocwise._messages import InputError, listing
+from rocwise._metrics.calibration import calibration_curve
 from rocwise._report.numbers import level_text
 from rocwise._report.plots.canvas import Picture
 from rocwise._report.plots.curves import Chart, Curve
@@ -15,7 +17,7 @@ from rocwise._report.plots.spreads import Spread, SpreadChart
 from rocwise._results.analysis import Analysis, Series
 from rocwise._results.charts import LARGEST
 from rocwise._results.curve_tables import TREAT_ALL, TREAT_NONE, Line, lines
-from rocwise._results.cutoff_pictures import FEW_MODELS, choose_series
+from rocwise._results.cutoff_pictures import FEW_MODELS, choose_series, in_order
 from rocwise._results.cutoffs import Cutoffs
 from rocwise._results.legends import Legends
 from rocwise._study.score import Score
@@ -35,18 +37,41 @@ def _band_texts(conf_level: float, banded: bool) -> tuple[str, str]:
     return (label, f" Shading is each curve's {label}.") if banded else ("", "")
 
 
+@quietly
+def _calibrated(
+    analysis: Analysis, conf_level: float
+) -> tuple[list[tuple[Series, Line]], list[str]]:
+    """The curves that can be fitted, and the labels of the others. It refuses if none can."""
+    options = analysis.plan.prevalence, analysis.plan.resampling.stratified, conf_level
+    fitted, faults = [], {}
+    for series in in_order(analysis, "calibration"):
+        series.score.probabilities("Calibration")
+        try:
+            curve = calibration_curve(series.study, series.place, *options)
+        except InputError as error:
+            faults[series.label] = error
+        else:
+            fitted.append((series, Line(series.keys, *curve)))
+    if faults and not fitted:
+        raise next(iter(faults.values()))
+    return fitted, list(faults)
+
+
 def calibration(legends: Legends, metrics: Sequence[Metric], banded: bool) -> Picture:
     analysis, conf_level = legends.analysis, legends.conf_level
-    each = analysis.series("calibration")
+    fitted, faults = _calibrated(analysis, conf_level)
+    each = [series for series, _ in fitted]
     metrics = () if analysis.rows("calibration").has_runs else metrics
     labels = [
         legends.label(short(own.label), metrics, own.score.model, own.group, own.study.outcome)
         for own in each
     ]
     heading = legends.heading(metrics)
-    curves = _curves(lines(analysis, "calibration", conf_level), labels, banded)
+    curves = _curves([line for _, line in fitted], labels, banded)
     (band, remark), ends, spreads = _band_texts(conf_level, banded), np.array([0.0, 1.0]), []
     caption = f"Calibration, by a restricted cubic spline of the logit of the risk.{remark}"
+    if faults:
+        caption += f" No curve can be fitted for {listing(faults)}."
     if analysis.folded:
         caption += " The folds are pooled."
     if len(curves) <= FEW_MODELS:
@@ -60,12 +85,11 @@ def calibration(legends: Legends, metrics: Sequence[Metric], banded: bool) -> Pi
 
 
 def decision(analysis: Analysis, conf_level: float, banded: bool, thresholds: Any) -> Picture:
-    found, labels = (
-        lines(analysis, "decision", conf_level, thresholds),
-        [short(own.label) for own in analysis.series("decision")],
-    )
-    found, (*everyone, no_one) = found[: len(labels)], found[len(labels) :]
-    curves = _curves(found, labels, banded)
+    found, each = lines(analysis, "decision", conf_level, thresholds), analysis.series("decision")
+    of_series, (*everyone, no_one) = dict(zip(each, found, strict=False)), found[len(each) :]
+    each = in_order(analysis, "decision")
+    found = [of_series[series] for series in each]
+    curves = _curves(found, [short(series.label) for series in each], banded)
     x, (band, remark) = no_one.x, _band_texts(conf_level, banded)
     span = x[0], x[-1] + 0.001
     if thresholds is None:  # The axis ends soon after the last gain.
@@ -90,7 +114,7 @@ def decision(analysis: Analysis, conf_level: float, banded: bool, thresholds: An
 
 
 def scores(analysis: Analysis, model: str | None, cutoffs: Cutoffs | None) -> Picture:
-    everything, each = analysis.series("scores"), choose_series(analysis, "scores", model)
+    everything, each = in_order(analysis, "scores"), choose_series(analysis, "scores", model)
     ends = np.array([_ends(series.score) for series in each])
     if ends.min() < 0 or ends.max() > 1 or any(series.score.categories for series in each):
         each, ends = each[:1], ends[:1]
@@ -105,6 +129,9 @@ def scores(analysis: Analysis, model: str | None, cutoffs: Cutoffs | None) -> Pi
         [cut.threshold.number + shift for cut in cutoffs._cuts_of(own)] if cutoffs else []
         for own in each
     ]
+    caption = "The scores of the positives (up) and the negatives (down), as shares of their class."
+    if model is None and len(each) < len(everything):
+        caption += " Only the first model is shown, since the scores have their own scales."
     return SpreadChart(
         "Score",
         [short(series.label) for series in each],
@@ -112,9 +139,7 @@ def scores(analysis: Analysis, model: str | None, cutoffs: Cutoffs | None) -> Pi
         list(map(everything.index, each)),
         [[x for x in own if edges[0] <= x <= edges[-1]] for own in cuts],
         first.categories and [short(level, 20) for level in first.categories],
-    ).picture(
-        "The scores of the positives (up) and the negatives (down), as shares of their class."
-    )
+    ).picture(caption)
 
 
 def _ends(score: Score) -> tuple[float, float]:

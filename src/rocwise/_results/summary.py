@@ -32,6 +32,8 @@ def with_cutoffs(
 def summary_frame(
     lines: Sequence[Line], cuts: Sequence["Cut | None"], keys: Sequence[str] = ()
 ) -> "pl.DataFrame":
+    import polars as pl
+
     rows = []
     for line, cut in zip(lines, cuts, strict=True):
         first = next(iter(line.values()))
@@ -52,4 +54,8 @@ def summary_frame(
             }
         rows.append(row)
     names = dict.fromkeys(name for row in rows for name in row)
-    return frame_of({name: [row.get(name) for row in rows] for name in names})
+    frame = frame_of({name: [row.get(name) for row in rows] for name in names})
+    if "threshold" in names:
+        conditions = pl.Series("positive_if", [cut and cut.condition() for cut in cuts], pl.String)
+        frame.insert_column(frame.get_column_index("threshold") + 1, conditions)
+    return frame

@@ -1,15 +1,21 @@
 """Sentences that say how a result was found, fit for a paper's methods section."""
 
+import re
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from rocwise._inference.estimates import Estimates
 from rocwise._inference.metric import Metric
-from rocwise._inference.shapes import Plan
 from rocwise._messages import listing
-from rocwise._options import Interval
+from rocwise._options import Adjust, Interval
 from rocwise._report.numbers import level_text
+from rocwise._results.analysis import Analysis
+from rocwise._results.base import Row
 from rocwise._study.cohort import Cohort
 from rocwise._version import __version__
+
+if TYPE_CHECKING:
+    from rocwise._results.tables import Contrasts
 
 FOLD_CAVEAT = (
     "Estimates are means over the folds. Their intervals leave out the variability of training, "
@@ -24,6 +30,18 @@ _INTERVALS = {
     "percentile": "bootstrap percentile intervals",
     "bca": "bias-corrected and accelerated bootstrap intervals (Efron 1987)",
 }
+_ADJUSTMENTS: dict[Adjust, str] = {
+    "holm": "Holm's (1979) adjustment",
+    "fdr": "Benjamini and Hochberg's (1995) adjustment",
+}
+_TESTS = {
+    "models equal": "That all models are equal was tested by a Wald test of their differences.",
+    "groups equal": "That the subgroups are equal was tested by a test of heterogeneity, "
+    "with the spreads that their intervals imply.",
+    "chance": "Each model was tested against chance by {}.",
+}
+#: A word, and then a citation or a seed in brackets.
+_ASIDE = re.compile(r"(\S+) \(([^()]*\d)\)")
 
 
 def joined(words: Iterable[str]) -> str:
@@ -61,7 +79,22 @@ def metric_facts(metrics: Iterable[Metric]) -> list[str]:
     return list(dict.fromkeys(fact for metric in metrics for fact in metric.facts()))
 
 
-def of_data(cohort: Cohort) -> list[str]:
+def paragraph(cohort: Cohort, sentences: Iterable[str]) -> str:
+    """What the data were, and then the sentences. Each work is cited at its first mention."""
+    seen: set[str] = set()
+
+    def once(found: re.Match[str]) -> str:
+        word, aside = found.groups()
+        work = word + aside if aside.isdigit() else aside
+        if work in seen:
+            return word
+        seen.add(work)
+        return found[0]
+
+    return " ".join([*_of_data(cohort), _ASIDE.sub(once, " ".join(dict.fromkeys(sentences)))])
+
+
+def _of_data(cohort: Cohort) -> list[str]:
     clusters = f" in {cohort.n_clusters:,} clusters" if cohort.n_clusters else ""
     outcome = (
         f" The outcome was {cohort.label_name!r}, with" if cohort.label_name else " The outcome had"
@@ -99,27 +132,88 @@ def of_data(cohort: Cohort) -> list[str]:
     return sentences
 
 
-def of_estimates(
-    estimates: Sequence[Estimates], plan: Plan, interval: Interval, conf_level: float
-) -> list[str]:
-    metrics = [found.metric for found in estimates]
+def by_delong(analysis: Analysis, interval: Interval) -> list[str]:
+    """The metrics whose limits are DeLong's own: Wald's, from his variance of independent rows."""
+    if interval != "wald" or analysis.folded or not analysis.is_plain:
+        return []
+    plain = (found for found in analysis.overall if found.sizes.plain)
+    return [found.metric.name for found in plain if found.method == "delong"]
+
+
+def of_estimates(analysis: Analysis, interval: Interval, conf_level: float) -> list[str]:
+    plan, delong = analysis.plan, by_delong(analysis, interval)
     bootstrap = f"the bootstrap ({plan.resampling})"
     sources = (
-        (
-            found.metric,
-            bootstrap if found.metric in plan.resampled else found.metric.influence_names[1],
-        )
-        for found in estimates
+        (metric, bootstrap if metric in plan.resampled else metric.influence_names[1])
+        for metric in plan.metrics
     )
-    return [
-        f"We estimated {joined(metric.definition for metric in metrics)}.",
-        *metric_facts(metrics),
+
+    def limits(found: Estimates) -> tuple[Metric, str]:
+        if found.metric.name in delong:
+            return found.metric, "DeLong intervals"
+        return found.metric, _INTERVALS.get(interval) or found.interval_sentence
+
+    sentences = [
+        f"We estimated {joined(metric.definition for metric in plan.metrics)}.",
+        *metric_facts(plan.metrics),
         f"Standard errors came from {for_each_metric(sources)}.",
-        of_intervals(estimates, interval, conf_level),
+        f"The {level_text(conf_level)} confidence intervals are "
+        f"{for_each_metric(map(limits, analysis.overall))}.",
     ]
+    if interval == "score" and not analysis.is_plain:
+        sentences.append(
+            "Means over runs or outcomes have Student t intervals instead, on the logit or log "
+            "scale where the measure is bounded, and widened as far as their terms' own limits "
+            "combine to (MOVER; Zou, Huang and Zhang 2009)."
+        )
+    if _has_runs(analysis):
+        sentences.append(
+            "A model's estimate is the mean over its runs, with both cases and runs taken as "
+            "random (Obuchowski and Rockette 1995), on Hillis's (2007) degrees of freedom."
+        )
+    return [*sentences, FOLD_CAVEAT] if analysis.folded else sentences
 
 
-def of_intervals(estimates: Sequence[Estimates], interval: Interval, conf_level: float) -> str:
-    own = ((found.metric, found.interval_sentence) for found in estimates)
-    kinds = _INTERVALS.get(interval) or for_each_metric(own)
-    return f"The {level_text(conf_level)} confidence intervals are {kinds}."
+def _has_runs(analysis: Analysis) -> bool:
+    return analysis.study is not None and analysis.study.has_runs
+
+
+def of_differences(analysis: Analysis, interval: Interval, contrasts: "Contrasts") -> list[str]:
+    if analysis.folded or not contrasts.pairs.a.size:
+        return []
+    delong, runs = by_delong(analysis, interval), _has_runs(analysis)
+
+    def test(found: Estimates) -> tuple[Metric, str]:
+        if interval == "score" or runs:
+            return found.metric, found.differences_sentence
+        return found.metric, "DeLong's test" if found.metric.name in delong else "a Wald test"
+
+    sentences = [
+        "Models were compared on the same observations, by "
+        f"{for_each_metric(map(test, analysis.overall))}."
+    ]
+    if analysis.overall[0].sizes.clustered and not runs:
+        sentences.append("Because of the clusters, these used Student's t distribution.")
+    if contrasts.margin is not None:
+        sentences.append(
+            f"Non-inferiority required the interval to rule out a loss of {contrasts.margin:g}."
+        )
+    return sentences
+
+
+def of_tests(analysis: Analysis, contrasts: "Contrasts", tests: Sequence[Row]) -> list[str]:
+    """The tests other than the paired ones, and what holds of all the p-values."""
+    done, sentences = [row for row in tests if row["p_value"] is not None], []
+    for test, sentence in _TESTS.items():
+        if kinds := dict.fromkeys(f"a {r['method']} test" for r in done if r["test"] == test):
+            sentences.append(sentence.format(" or ".join(kinds)))
+    n_pairs = 0 if analysis.folded else contrasts.pairs.a.size
+    if not (n_pairs or done):
+        return sentences
+    several = n_pairs > 1 or any(row["p_adjusted"] != row["p_value"] for row in done)
+    adjustment = f", and {_ADJUSTMENTS[contrasts.adjust]} applies within each metric"
+    if n_pairs and analysis.grouped:
+        adjustment += ", over all subgroups or outcomes together"
+    elif not (several or analysis.by_group):
+        adjustment = ""
+    return [*sentences, f"P-values are two-sided{adjustment}."]

@@ -3,11 +3,12 @@
 import io
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import is_color_like
 from matplotlib.figure import Figure
@@ -44,14 +45,15 @@ class Picture:
     #: Of the axes alone, in inches. A new figure is then fitted around their labels and legend.
     size: tuple[float, float]
     caption: str
+    #: For the notes of its report: the pictures that were left out.
+    notes: Sequence[str] = ()
+
+    def noting(self, notes: Sequence[str]) -> "Picture":
+        return replace(self, notes=[*self.notes, *notes])
 
     def dressed(self, title: Any, colors: Any) -> "Picture":
         """With the user's title, and colours in the order of the legend."""
-        colours = [colors] if isinstance(colors, str) else None if colors is None else list(colors)
-        if colours is not None and not (colours and all(map(is_color_like, colours))):
-            raise InputError(
-                f"{arg.colors} is {colors!r}. Pass a list such as ['navy', '#D55E00']."
-            )
+        colours = check_colors(colors)
 
         def draw(ax: Axes) -> None:
             with style.palette(colours):
@@ -83,6 +85,15 @@ class Picture:
                 f"`ax` is of type {type(ax).__name__}. Pass one Matplotlib `Axes`."
             )
         return ax
+
+
+def check_colors(colors: Any) -> list[Any] | None:
+    if colors is None:
+        return None
+    colours = list(colors) if np.iterable(colors) and not isinstance(colors, str) else [colors]
+    if not (colours and all(map(is_color_like, colours))):
+        raise InputError(f"{arg.colors} is {colors!r}. Pass colours such as 'navy' or '#D55E00'.")
+    return colours
 
 
 class Image(NamedTuple):

@@ -16,7 +16,7 @@ from rocwise._report.plots.canvas import Picture
 from rocwise._report.plots.forest import Entry, Guides
 
 _ISO_TIME = re.compile(
-    r"([1-9]\d{3}-\d\d(?:-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?)?)(?:Z|[+-]\d\d:\d\d)?"
+    r"([1-9]\d{3}-\d\d(?:-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?)?)(?:Z| ?[+-]\d\d:?\d\d)?"
 )
 #: Fewer times are read better as named rows.
 _FEWEST = 6
