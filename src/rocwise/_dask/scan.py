@@ -91,6 +91,7 @@ def scan(frame: Any, request: Request, block_rows: int, runner: Runner) -> Scann
         dropped,
         weighted="weights" in request.design,
         lower_is_positive=lower,
+        label_name="" if request.labels == "labels" else str(request.labels),
         filled=checks.filled_sentence(sum(part.n_filled for part in parts), reading.missing),
     )
     heaviest = (

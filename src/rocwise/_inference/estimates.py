@@ -102,7 +102,11 @@ class Estimates:
 
     def masked(self, values: Any, blank: Any = np.nan) -> Any:
         """Blank where there can be no interval."""
-        return np.where(self.usable, values, blank)
+        return values if self._all_usable else np.where(self.usable, values, blank)
+
+    @lazy
+    def _all_usable(self) -> bool:
+        return bool(self.usable.all())
 
     @property
     def method(self) -> Any:

@@ -150,15 +150,14 @@ class NetBenefit(Measure):
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> Self:
-        metric = super().from_options(options)
-        given = getattr(metric.rule, "given", None)
+        given = getattr(options["cutoffs"].get(None), "given", None)
         first, *others = given.values() if isinstance(given, Mapping) else [given]
         if not isinstance(first, Real) or not 0 < float(first) < 1 or set(others) - {first}:
             raise InputError(
                 f"The metric {cls.name!r} needs one {arg.threshold} above 0 and below 1 for all "
                 "models: the risk from which one would treat."
             )
-        return replace(metric, risk=float(first))
+        return replace(super().from_options(options), risk=float(first))
 
     def formula(self, sums: Sums) -> Any:
         t = table_of(sums)

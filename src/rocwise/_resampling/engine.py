@@ -84,7 +84,9 @@ def run_blocks(
     def run(job: tuple[range, Any]) -> Floats:
         numbers, task = job
         if not hasattr(mine, "counts"):
-            mine.counts = aligned((len(batches[0]), draws.n_units, LANES), np.uint8)
+            mine.counts = new_counts(len(batches[0]) * draws.n_units).reshape(
+                -1, draws.n_units, LANES
+            )
         batch = mine.counts[: len(numbers)]
         draws.fill(batch, task, sharing)
         if isinstance(statistic, BatchStatistic):

@@ -71,10 +71,14 @@ def frame(sheets: Sequence[Sheet], *, metrics_inside: bool) -> "pl.DataFrame":
 def _flat(sheet: Sheet, name: str, metrics_inside: bool) -> Array:
     (n_segments, count), kind = sheet.shape, _TYPES.get(name)
     shape = (count, len(sheet.blocks)) if metrics_inside else (len(sheet.blocks), count)
-    cells = np.empty((n_segments, *shape), float if kind in (None, "Int64") else object)
+    blank = np.nan if kind in (None, "Int64") else None
+    cells = np.full((n_segments, *shape), blank)
     by_block = cells if metrics_inside else cells.swapaxes(1, 2)
+    if name in sheet.keys:
+        by_block[:] = column(sheet.keys[name])[..., None]
     for place, block in enumerate(sheet.blocks):
-        by_block[..., place] = column(sheet.keys[name]) if name in sheet.keys else block.get(name)
+        if (own := block.get(name)) is not None:
+            by_block[..., place] = own
     return cells.ravel() if sheet.keep is None else cells[np.broadcast_to(sheet.keep, cells.shape)]
 
 
@@ -87,9 +91,8 @@ def frame_of(columns: Mapping[str, Any]) -> "pl.DataFrame":
         if kind is None:
             return pl.Series(name, np.asarray(values, np.float64), nan_to_null=True)
         if kind == "Int64":
-            gaps = np.isnan(values := np.asarray(values, np.float64))
-            whole = pl.Series(name, np.where(gaps, 0, values).astype(np.int64))
-            return whole.scatter(np.flatnonzero(gaps), None) if gaps.any() else whole
+            counts = np.asarray(values, np.float64).tolist()
+            return pl.Series(name, [int(x) if x == x else None for x in counts], pl.Int64)
         return pl.Series(name, list(values), getattr(pl, kind, None), strict=False)
 
     return pl.DataFrame([series(name, values) for name, values in columns.items()])
