@@ -121,3 +121,30 @@ def test_parquet_timestamps_name_groups_as_in_the_library(printed):
     WIDE.assign(day=days).to_parquet("days.parquet")
     found = printed("compare days.parquet --label y --scores old --by day --metrics roc_auc")
     assert [row["group"] for row in found["estimates"]] == [None, "2024-01-07", "2024-01-14"]
+
+
+def test_a_gate_fails_on_a_slice_whose_scores_have_all_sunk(run, tmp_path):
+    rng = np.random.default_rng(0)
+    y, site = rng.random(8000) < 0.3, np.arange(8000) % 8
+    old = rng.normal(size=8000) + 2.5 * y
+    table = {"y": y, "site": site, "old": old, "new": old - 3 * (site == 5)}
+    pd.DataFrame(table).to_csv(tmp_path / "sunk.csv", index=False)
+    options = "--reference old --candidate new --margin 0.15 --specificity 0.95 --by site"
+    outcome = run(f"gate {tmp_path / 'sunk.csv'} --label y {options} --format json")
+    record = json.loads(outcome.out)
+    assert (outcome.status, record["verdict"]) == (1, "worse")
+    assert [(row["group"], row["at_overall_cutoffs"]) for row in record["worse_slices"]] == [(5, True)]
+    assert record["differences"][0]["non_inferior"]
+
+
+def test_a_file_after_an_option_of_several_words_gets_a_hint(run):
+    assert "Put it first" in run("compare --label y --by site old.csv").err
+
+
+def test_dates_in_a_workbook_name_groups_without_a_time(run, tmp_path):
+    days = pd.to_datetime(["2024-01-07", "2024-01-14"]).repeat(6)
+    table = pd.DataFrame({"y": [0, 1] * 6, "s": np.arange(12) % 5, "week": days})
+    table.to_excel(tmp_path / "weeks.xlsx", index=False, engine="xlsxwriter")
+    outcome = run(f"compare {tmp_path / 'weeks.xlsx'} --label y --scores s --by week --format json")
+    groups = {row["group"] for row in json.loads(outcome.out)["estimates"]}
+    assert groups == {None, "2024-01-07", "2024-01-14"}

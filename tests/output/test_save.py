@@ -135,3 +135,10 @@ def test_only_ordinary_files_are_replaced(tmp_path):
     for name in ("pipe.csv", "loop.csv"):
         with pytest.raises(ValueError, match="not an ordinary file"):
             check_destination(tmp_path / name)
+
+
+def test_every_result_is_flat_by_the_same_names():
+    y, a, b = [0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6], [1, 5, 2, 3, 4, 6]
+    assert rw.roc(y, a).flat() == {"auc/estimate": pytest.approx(8 / 9)}
+    assert rw.ci_auc(rw.roc(y, a)).flat()["auc/estimate"] == pytest.approx(8 / 9)
+    assert rw.roc_test(y, a, b).flat()["auc/estimate_b"] == pytest.approx(7 / 9)

@@ -135,3 +135,20 @@ def test_many_models_in_many_subgroups():
     assert found.estimates.height == 500 * 21
     assert refused - start < 1
     assert time.process_time() - refused < 10
+
+
+def test_subgroups_of_folds_differ_without_a_test():
+    rng = np.random.default_rng(1)
+    y, rows = rng.random(600) < 0.5, np.arange(600)
+    found = rw.compare(y, rng.normal(size=600) + y, by=rows % 2, fold=rows % 3, metrics="roc_auc")
+    assert found.group_differences.select("p_value", "lower").row(0) == (None, None)
+    assert found.group_differences["difference"].item() is not None
+
+
+def test_what_prevalence_can_explain_and_what_is_left_out_are_noted():
+    rng = np.random.default_rng(2)
+    y = np.arange(8000) % 2 == 0
+    found = rw.compare(y, rng.normal(size=8000) + y, by=np.arange(8000) // 40, method="influence")
+    printed = " ".join(repr(found).split())
+    assert "Subgroups can differ in PR AUC by their prevalence alone" in printed
+    assert "The 39,800 differences between subgroups are neither shown nor saved" in printed

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
 
 import rocwise
 from rocwise._cli import console
@@ -63,7 +63,13 @@ def run(arguments: Sequence[str] | None) -> int:
             warnings.simplefilter("ignore", rocwise.RocwiseWarning)
             return app(arguments)
     except CycloptsError as error:
-        raise InputError(f"{error} See --help.") from None
+        lacks_file = isinstance(error, MissingArgumentError) and "FILE" in str(error)
+        hint = (
+            " Put it first: options such as --by and --scores take several words."
+            if lacks_file
+            else ""
+        )
+        raise InputError(f"{error}{hint} See --help.") from None
 
 
 def _compared(areas: Areas, uncertainty: Uncertainty, **arguments: Any) -> "rocwise.Comparison":
@@ -187,8 +193,8 @@ def gate(
 ) -> int:
     """Decide whether a candidate model is non-inferior to the reference.
 
-    With --by or --outcome, it also fails if it is shown to be worse in any slice.
     The exit status is 0 if it is shown to be, 1 if it is not, 2 on bad input and 3 on a crash.
+    With --by or --outcome, it is also 1 if the candidate is shown to be worse in any slice.
 
     Parameters
     ----------
@@ -204,7 +210,7 @@ def gate(
         As in compare. The candidate must pass on each. By default the ROC AUC or, if their option
         is given, the partial area or the measures that a cut-off leaves free.
     """
-    from rocwise._cli.gate import decide, default_metrics, default_reference
+    from rocwise._cli.gate import decide, default_metrics, default_reference, overall_thresholds
     from rocwise._cli.inputs import Input
 
     console.check_outputs(output, files)
@@ -221,17 +227,12 @@ def gate(
             raise InputError("--candidate and --reference are one column. Name two models.")
         if reference is None:
             reference = default_reference(source.scoring_files, candidate)
-        result = _compared(
-            areas,
-            uncertainty,
-            **data,
-            **source.cutoff_arguments(cutoff, data),
-            missing=missing,
-            metrics=metrics or default_metrics(areas, cutoff),
-            reference=reference,
-            margin=margin,
-        )
-    return decide(source.accounted(result), candidate, output, source.origin)
+        options = data | {"missing": missing, "reference": reference, "margin": margin}
+        options["metrics"] = metrics or default_metrics(areas, cutoff)
+        result = _compared(areas, uncertainty, **options, **source.cutoff_arguments(cutoff, data))
+        fixed = overall_thresholds(result)
+        in_use = _compared(areas, uncertainty, **options, threshold=fixed) if fixed else None
+    return decide(source.accounted(result), in_use, candidate, output, source.origin)
 
 
 @app.command(sort_key=4)

@@ -1,6 +1,7 @@
 """The verdict of `rocwise gate`."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from rocwise._inference.hypotheses import adjusted
 from rocwise._inference.metric import Metric
 from rocwise._messages import InputError, listing
 from rocwise._metrics.registry import ByDefault
-from rocwise._report.numbers import level_text, number, span
+from rocwise._report.numbers import level_text, number, rounding, span
 from rocwise._results import wording
 from rocwise._results.base import Row
 from rocwise._results.comparison import Comparison
@@ -43,10 +44,27 @@ def default_reference(files: Sequence[str], candidate: str | None) -> str:
     return files[1] if loosely(files[0]) == loosely(candidate) else files[0]
 
 
+def overall_thresholds(result: Comparison) -> dict[str, Any]:
+    """Each model's one cut-off, if every subgroup's estimate rests on a cut-off of its own.
+
+    In use one threshold serves all, so a subgroup whose scores have all sunk loses its recall.
+    """
+    if not (result.cutoffs and result.cutoffs.boot_n and result._analysis.by_group):
+        return {}
+    return {model: cut.threshold.exact for model, cut in result.cutoffs._of_models.items()}
+
+
 def decide(
-    result: Comparison, candidate: str | None, output: Output, origin: tuple[str, ...]
+    result: Comparison,
+    in_use: Comparison | None,
+    candidate: str | None,
+    output: Output,
+    origin: tuple[str, ...],
 ) -> int:
-    """Print the verdict. Return 0 if the candidate is non-inferior, and worse in no slice."""
+    """Print the verdict. Return 0 if the candidate is non-inferior, and worse in no slice.
+
+    `in_use` is the same comparison at the `overall_thresholds`.
+    """
     metrics, rows = result._analysis.plan.metrics, _rows_of(result, candidate)
     overall, slices = rows[: len(metrics)], rows[len(metrics) :]
     candidate, reference, margin = rows[0]["model_a"], rows[0]["model_b"], result._contrasts.margin
@@ -60,6 +78,12 @@ def decide(
     )
     for metric, row in zip(metrics, of_reference, strict=False):
         _check_can_fail(metric, row, margin, result)
+    if in_use:
+        at_cutoffs = {metric.name for metric in metrics if metric.uses_cutoff}
+        fixed = _rows_of(in_use, candidate)[len(metrics) :]
+        slices += [
+            row | {"at_overall_cutoffs": True} for row in fixed if row["metric"] in at_cutoffs
+        ]
     failing = _worse_slices(slices, result.conf_level)
     worse = bool(failing) or any(row["inferior"] for row in overall)
     passed = not worse and all(row["non_inferior"] for row in overall)
@@ -67,10 +91,15 @@ def decide(
     titles, level = {metric.name: metric.title for metric in metrics}, level_text(result.conf_level)
 
     def difference(row: Row) -> str:
-        limits = (
-            f" ({level} CI {span(row['lower'], row['upper'])})" if row["lower"] is not None else ""
+        with rounding(output.digits):
+            size, limits = (
+                number(row["difference"]) or "undefined",
+                span(row["lower"], row["upper"]),
+            )
+        where = " at the overall cut-offs" if row.get("at_overall_cutoffs") else ""
+        return f"{size} in {titles[row['metric']]}{where}" + (
+            f" ({level} CI {limits})" if limits else ""
         )
-        return f"{number(row['difference']) or 'undefined'} in {titles[row['metric']]}{limits}"
 
     doubt = "too little data to tell"
     if untested := [titles[row["metric"]] for row in overall if row["lower"] is None]:
@@ -90,6 +119,7 @@ def decide(
         f"{' and '.join(map(difference, overall))}, on {result.n_positive:,} positive "
         f"({result.positive}) and {result.n_negative:,} negative rows{dropped}.",
         *_on_slices(slices, bool(failing)),
+        *(["Slices were tested at their own cut-offs, and at the overall ones."] if in_use else []),
         *wording.metric_facts(metrics),
     ]
     record = {"passed": passed, "verdict": verdict, "sentence": " ".join(sentences)}
@@ -132,11 +162,10 @@ def _on_slices(slices: list[Row], any_worse: bool) -> list[str]:
         return []
     names = set(map(_slice_name, slices))
     untested = {_slice_name(row) for row in slices if row["p_inferior"] is None}
-    which = "No other" if any_worse else "None"
+    which = "no other is" if any_worse else "none is"
     thin = f" {len(untested):,} had too few rows to test." if untested else ""
     return [
-        f"{which} of the {len(names):,} slices is shown to be worse, allowing for their "
-        f"number.{thin}"
+        f"Of the {len(names):,} slices, {which} shown to be worse, allowing for their number.{thin}"
     ]
 
 

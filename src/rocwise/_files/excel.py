@@ -40,6 +40,7 @@ def read_excel(data: bytes, name: str, label: str, sheet: str | None) -> Table:
     for cells, numbers in zip(text, exact, strict=True):
         # The reader rounds a number's text to nine decimals, which would tie small scores.
         rounded = (cells.cast(pl.Float64, strict=False) != numbers).fill_null(False)
+        cells = cells.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")  # A date has no time.
         columns.append(numbers.cast(pl.String).zip_with(rounded, cells).replace("", None))
     table = Grid(pl.DataFrame(columns), f"Sheet {chosen!r} of {name}", label).table(NumberStyle())
     if sheet is None and (others := [other for other in names if other != chosen]):

@@ -44,6 +44,8 @@ class Groups:
     @lazy
     def obstacle(self) -> str | None:
         """Why the subgroups cannot be tested against each other, if they cannot."""
+        if self.found.n_folds:
+            return "the variability of training is left out"
         if self._n_clusters and not self.found.metric.has_influence:
             return "clusters span subgroups, and the metric has no influence values"
         if (self._n_clusters or self.found.source.study.has_runs) and len(

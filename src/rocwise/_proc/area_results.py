@@ -1,5 +1,6 @@
 """The results of `ci_auc` and `roc_test`."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -93,6 +94,11 @@ class RocTest(Result):
         row |= zip(("lower", "upper"), self.conf_int or (None, None), strict=True)
         rest = "statistic", "df", "p_value", "method", "paired", "alternative", "boot_n", "seed"
         return {"tests": [row | {name: getattr(self, name) for name in rest}]}
+
+    def flat(self) -> dict[str, float]:
+        (row,) = self._tables()["tests"]
+        numbers = {key: own for key, own in row.items() if isinstance(own, float) and math.isfinite(own)}
+        return {f"auc/{key}": own for key, own in numbers.items()}
 
     def _document(self, most_rows: int = REPORT_ROWS) -> Document:
         facts = []

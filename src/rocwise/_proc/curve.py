@@ -92,6 +92,9 @@ class RocCurve(CohortResult):
         rows = np.column_stack(columns).tolist()
         return {"points": [dict(zip(names, row, strict=True)) for row in rows]}
 
+    def flat(self) -> dict[str, float]:
+        return {"auc/estimate": self.auc}
+
     def _facts(self) -> Row:
         return {**super()._facts(), "auc": self.auc, "direction": self.direction}
 

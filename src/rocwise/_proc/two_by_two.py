@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
+from rocwise._metrics.measures import Accuracy, Npv, Ppv, Sensitivity, Specificity
 from rocwise._metrics.table import Table as Counts
 from rocwise._report.document import Document, Table, table
-from rocwise._report.numbers import count_text, level_text, number, span
+from rocwise._report.numbers import count_text, level_text, number, span, with_span
 from rocwise._report.report import REPORT_ROWS
 from rocwise._results.base import Result, Row
 from rocwise._results.cutoff_table import MEASURES
@@ -81,12 +82,18 @@ class DiagnosticTests(Result):
         tp, fp, fn, tn = self.tp, self.fp, self.fn, self.tn
         counts = {"Test +": (tp, fp), "Test -": (fn, tn), "Total": (tp + fn, fp + tn)}
         cells = [[name, *map(count_text, (*row, sum(row)))] for name, row in counts.items()]
-        rows = self._tables()["estimates"]
+        rows, total = self._tables()["estimates"], tp + fp + fn + tn
+        fractions = {
+            kind.name: kind.fraction(Counts(tp, fp, fn, tn))
+            for kind in (Sensitivity, Specificity, Ppv, Npv, Accuracy)
+        }
+        fractions |= {"prevalence": (tp + fn, total), "apparent_prevalence": (tp + fp, total)}
         shown = (
             {
                 "Measure": self._title(row["measure"]),
                 "Estimate": number(row["estimate"]),
                 f"{level_text(self.conf_level)} CI": span(row["lower"], row["upper"]),
+                "n/N": _share(*fractions[row["measure"]]) if row["measure"] in fractions else "",
                 "Method": row["method"] or "",
             }
             for row in rows
@@ -115,3 +122,7 @@ class DiagnosticTests(Result):
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw the proportions with their intervals."""
         return next(self._pictures()).show(ax)
+
+
+def _share(hits: int, total: int) -> str:
+    return f"{hits:,}/{total:,} ({with_span(hits / total, percent=True)})" if total else ""

@@ -59,11 +59,12 @@ def _inert(cell: Any) -> Any:
 def flat(tables: Mapping[str, list[dict[str, Any]]]) -> dict[str, float]:
     """The estimates and differences. A name says the metric, the model, the rows and the number."""
     found: dict[str, float] = {}
-    for table, prefix in ("estimates", []), ("differences", []), ("cutoffs", ["cutoffs"]):
+    for table in "estimates", "differences", "cutoffs":
+        prefix = [table] if table == "cutoffs" else []
         for row in tables.get(table, ()):
             model = f"{row['model_a']} - {row['model_b']}" if "model_a" in row else row.get("model")
             places = (row.get(key) for key in ("run", "cutoff", "outcome", "group"))
-            parts = [*prefix, row.get("metric", row.get("measure")), model, *places]
+            parts = [*prefix, row.get("metric", row.get("measure", "auc")), model, *places]
             name = "/".join(str(part) for part in parts if part is not None)
             numbers = ((key, row[key]) for key in _FLAT if row.get(key) is not None)
             found |= {

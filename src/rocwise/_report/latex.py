@@ -60,6 +60,7 @@ def render(document: Document) -> str:
         items = "\n".join(rf"\item {escape(text)}" for text in document.references)
         blocks += [
             rf"\paragraph{{Methods}} {escape(document.methods)}",
+            ""
             f"\\paragraph{{References}}\n\\begin{{itemize}}\\raggedright\n{items}\n\\end{{itemize}}",
         ]
     body = "\n\n".join(filter(None, blocks))

@@ -136,11 +136,21 @@ class _Textbook(CohortResult):
             self.warnings,
             notes,
             self.methods,
-            cited_in(self.methods),
+            self.references,
         )
 
     def _chosen_pictures(self, **options: Any) -> Iterator["Picture"]:
         return self._gallery().chosen(**options) if options else self._pictures()
+
+    @property
+    def references(self) -> list[str]:
+        """rocwise, and the works that `methods` cites."""
+        return cited_in(self.methods)
+
+    def _chosen_pictures(self, **options: Any) -> Iterator["Picture"]:
+        if "kind" in options:
+            return iter([self._gallery().picture(**options)])
+        return super()._chosen_pictures(**options)
 
     def _gallery(self) -> "Gallery":
         from rocwise._results.pictures import Gallery

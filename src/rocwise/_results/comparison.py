@@ -35,6 +35,9 @@ if TYPE_CHECKING:
     from rocwise._report.plots.canvas import Picture
     from rocwise._results.pictures import Gallery
 
+#: Rows of one table in a file. A worksheet holds little more.
+_MOST_SAVED = 1_000_000
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Comparison(CohortResult):
@@ -165,6 +168,8 @@ class Comparison(CohortResult):
         }
 
     def _tables(self) -> Mapping[str, list[Row]]:
+        count = tables.count_differences(self._analysis.breakdowns, self._contrasts.pairs)
+        tables.check_rows("differences to save", count, _MOST_SAVED)
         frames = {
             "estimates": self.estimates,
             "differences": self.differences,
@@ -203,6 +208,8 @@ class Comparison(CohortResult):
                 "measure only echoes. The table of cut-offs says how the printed thresholds will "
                 "do."
             )
+        if self._analysis.by_group:
+            notes += slices.notes(self._analysis)
         if (margin := self._contrasts.margin) is not None:
             notes.append(
                 "A pair's first model is non-inferior if its interval rules out that it is worse "

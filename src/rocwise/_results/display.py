@@ -73,7 +73,7 @@ def footnote(label: str, phrases: Iterable[tuple[str, str | None]]) -> str:
     for title, phrase in phrases:
         if phrase:
             kinds.setdefault(title, {})[phrase] = None
-    titled = [(wording.in_a_sentence(title), " or ".join(own)) for title, own in kinds.items()]
+    titled = [(wording.in_a_sentence(title), " or ".join(sorted(own, key=len))) for title, own in kinds.items()]
     return f"{label}: {wording.for_each(titled)}." if titled else ""
 
 

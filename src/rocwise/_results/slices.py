@@ -8,8 +8,9 @@ from rocwise._arrays import Indices
 from rocwise._inference.estimates import Estimates, all_pairs
 from rocwise._inference.groups import Groups
 from rocwise._inference.hypotheses import adjusted
+from rocwise._messages import arg
 from rocwise._options import Adjust, Interval
-from rocwise._results import tables
+from rocwise._results import tables, wording
 from rocwise._results.analysis import Analysis, Breakdown
 from rocwise._results.frames import Block, Sheet, column, frame
 
@@ -31,6 +32,23 @@ def count_rows(analysis: Analysis) -> int:
     families = (families_of(breakdown)[1] for breakdown in analysis.by_group)
     n_pairs = sum(own.size * (own.shape[1] - 1) // 2 for own in families)
     return n_pairs * len(analysis.names) * len(analysis.overall)
+
+
+def notes(analysis: Analysis) -> list[str]:
+    texts = []
+    if titles := [
+        wording.in_a_sentence(own.title) for own in analysis.plan.metrics if own.follows_prevalence
+    ]:
+        texts.append(
+            f"Subgroups can differ in {wording.joined(titles)} by their prevalence alone. Give "
+            f"{arg.prevalence} to compare them at one."
+        )
+    if (count := count_rows(analysis)) > MOST_SAVED:
+        texts.append(
+            f"The {count:,} differences between subgroups are neither shown nor saved. In Python, "
+            "they are in `group_differences`."
+        )
+    return texts
 
 
 def group_differences(

@@ -126,9 +126,7 @@ def differences_frame(
     columns: Callable[[Estimates], Block],
 ) -> "pl.DataFrame":
     """A row for each segment, metric and pair. Means over folds get only the difference."""
-    check_rows(
-        "differences", pairs.a.size * sum(len(own[0].values) * len(own) for _, own in breakdowns)
-    )
+    check_rows("differences", count_differences(breakdowns, pairs))
     model_a, model_b = (np.array(names, object).take(models) for models in pairs)
 
     def block(found: Estimates) -> Block:
@@ -145,10 +143,14 @@ def differences_frame(
     return frame(sheets, metrics_inside=False)
 
 
-def check_rows(table: str, count: int) -> None:
-    if count > MAX_ROWS:
+def count_differences(breakdowns: Sequence[Breakdown], pairs: Pairs) -> int:
+    return pairs.a.size * sum(len(own[0].values) * len(own) for _, own in breakdowns)
+
+
+def check_rows(table: str, count: int, most: int = MAX_ROWS) -> None:
+    if count > most:
         raise InputError(
-            f"The table of {table} would have {count:,} rows, and the limit is {MAX_ROWS:,}. Take "
+            f"The table of {table} would have {count:,} rows, and the limit is {most:,}. Take "
             f"fewer models or subgroups at a time, or name a {arg.reference}."
         )
 

@@ -172,6 +172,8 @@ def _from_list(what: str, items: list[Any]) -> Column:
             array = np.array(items, np.float64)
             if not (np.abs(array) >= _EXACT_INTEGERS).any():
                 return _from_numpy(what, array)
+    if {kind.__name__ for kind in kinds} == {"Timestamp"} and not any(x.tzinfo for x in items):
+        return _from_times(np.array([item.to_datetime64() for item in items]))
     if times := kinds & {datetime, timedelta}:
         naive = not any(getattr(item, "tzinfo", None) for item in items)
         if naive and len(kinds - {type(None)}) == 1:
