@@ -133,7 +133,9 @@ def test_a_gate_fails_on_a_slice_whose_scores_have_all_sunk(run, tmp_path):
     outcome = run(f"gate {tmp_path / 'sunk.csv'} --label y {options} --format json")
     record = json.loads(outcome.out)
     assert (outcome.status, record["verdict"]) == (1, "worse")
-    assert [(row["group"], row["at_overall_cutoffs"]) for row in record["worse_slices"]] == [(5, True)]
+    assert [(row["group"], row["at_overall_cutoffs"]) for row in record["worse_slices"]] == [
+        (5, True)
+    ]
     assert record["differences"][0]["non_inferior"]
 
 

@@ -69,9 +69,7 @@ def test_ctrl_c_is_left_to_the_command(client):
 
 
 @pytest.mark.parametrize(
-    ("order", "design"),
-    [("a", {}), ("y", {}), ("y", {"weights": "w", "cluster": "user"})],
-    ids=str,
+    ("order", "design"), [("a", {}), ("y", {}), ("y", {"weights": "w", "cluster": "user"})], ids=str
 )
 def test_any_partitioning(client, order, design):
     """Partitions that are empty, hold one class, or hold one range of a score."""

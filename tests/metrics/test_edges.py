@@ -152,9 +152,13 @@ def test_a_chosen_cut_offs_fraction_is_that_of_its_table():
     rng = np.random.default_rng(3)
     y = rng.random(203) < 0.4
     names = ["sensitivity", "specificity", "ppv"]
-    found = rw.compare(y, rng.normal(size=203) + y, metrics=names, specificity=0.9, seed=1).estimates
+    found = rw.compare(
+        y, rng.normal(size=203) + y, metrics=names, specificity=0.9, seed=1
+    ).estimates
     np.testing.assert_allclose(found["numerator"] / found["denominator"], found["estimate"])
 
 
 def test_separated_classes_are_no_warning_without_an_area():
-    assert not rw.compare([0, 0, 0, 1, 1, 1], [0.1, 0.2, 0.3, 0.7, 0.8, 0.9], metrics="brier").warnings
+    assert not rw.compare(
+        [0, 0, 0, 1, 1, 1], [0.1, 0.2, 0.3, 0.7, 0.8, 0.9], metrics="brier"
+    ).warnings

@@ -6,22 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from rocwise._inference.resamples import (
-    Resampling,
-    choose_resampling,
-)
+from rocwise._inference.resamples import Resampling, choose_resampling
 from rocwise._inference.shapes import Plan
 from rocwise._messages import warn
 from rocwise._metrics.cutoff_options import YOUDEN, Derived, Rules, choose_cutoffs, derive
 from rocwise._metrics.cutoff_rules import Chosen
 from rocwise._options import BestMethod, Missing, check_fraction
-from rocwise._results.analysis import (
-    Analysis,
-    Breakdown,
-    Keys,
-    check_fit,
-    lost_resamples,
-)
+from rocwise._results.analysis import Analysis, Breakdown, Keys, check_fit, lost_resamples
 from rocwise._results.cutoff_table import tabulate
 from rocwise._results.cutoffs import Cutoffs
 from rocwise._results.zones import crossing_cautions

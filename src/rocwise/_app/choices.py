@@ -40,10 +40,7 @@ QUESTIONS = {
 
 _FLAGS = "keep_na", "one_vs_rest", "boot_stratified", "cutoffs"
 #: What parts the values in a typed list. A comma between digits may be a decimal mark.
-_SEPARATORS = {
-    "missing_codes": r";|(?<!\d),|,(?!\d)|(?<=\d)\s|\s(?=-?\d)",
-    "score_levels": r"[;,]",
-}
+_SEPARATORS = {"missing_codes": r";|(?<!\d),|,(?!\d)|(?<=\d)\s|\s(?=-?\d)", "score_levels": r"[;,]"}
 
 
 class Choices:

@@ -159,9 +159,7 @@ def _check_digits(name: str, given: Any, column: Column) -> None:
         )
     if not exact:
         raise _refusal(
-            name,
-            "has more digits than a 64-bit number holds",
-            "Round it with `astype(float)`",
+            name, "has more digits than a 64-bit number holds", "Round it with `astype(float)`"
         )
 
 

@@ -97,7 +97,9 @@ class RocTest(Result):
 
     def flat(self) -> dict[str, float]:
         (row,) = self._tables()["tests"]
-        numbers = {key: own for key, own in row.items() if isinstance(own, float) and math.isfinite(own)}
+        numbers = {
+            key: own for key, own in row.items() if isinstance(own, float) and math.isfinite(own)
+        }
         return {f"auc/{key}": own for key, own in numbers.items()}
 
     def _document(self, most_rows: int = REPORT_ROWS) -> Document:

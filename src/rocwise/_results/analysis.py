@@ -12,11 +12,7 @@ from rocwise._arrays import quietly
 from rocwise._inference.estimates import Estimates
 from rocwise._inference.estimation import require_interval
 from rocwise._inference.metric import Metric
-from rocwise._inference.resamples import (
-    Resampling,
-    check_replicates_fit,
-    check_stratified,
-)
+from rocwise._inference.resamples import Resampling, check_replicates_fit, check_stratified
 from rocwise._inference.shapes import Plan, estimate_shaped
 from rocwise._lazy import lazy
 from rocwise._messages import InputError, arg, listing

@@ -73,7 +73,10 @@ def footnote(label: str, phrases: Iterable[tuple[str, str | None]]) -> str:
     for title, phrase in phrases:
         if phrase:
             kinds.setdefault(title, {})[phrase] = None
-    titled = [(wording.in_a_sentence(title), " or ".join(sorted(own, key=len))) for title, own in kinds.items()]
+    titled = [
+        (wording.in_a_sentence(title), " or ".join(sorted(own, key=len)))
+        for title, own in kinds.items()
+    ]
     return f"{label}: {wording.for_each(titled)}." if titled else ""
 
 
@@ -203,10 +206,7 @@ class Display:
             for metric, (value, *others) in baselines.items()
             if value is not None and not others
         ]
-        return [
-            self._intervals(rows),
-            f"Chance gives {wording.joined(chance)}." if chance else "",
-        ]
+        return [self._intervals(rows), f"Chance gives {wording.joined(chance)}." if chance else ""]
 
     def differences(
         self, caption: str, rows: Sequence[Row], footnotes: Sequence[str] = (), without: str = ""

@@ -153,9 +153,7 @@ def check_study(
         groups=tuple(by.levels) if by else (),
     )
     return Checked(
-        study,
-        cohort,
-        warnings + missing_warnings(dropped) + design_warnings(study, cohort, design),
+        study, cohort, warnings + missing_warnings(dropped) + design_warnings(study, cohort, design)
     )
 
 

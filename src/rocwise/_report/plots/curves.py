@@ -158,14 +158,7 @@ def _draw_curve(ax: Axes, curve: Curve, index: int) -> Artist:
             rasterized=len(curve.parts) > _MOST_VECTORS,
         )
     for x, y, _ in curve.dots:
-        ax.plot(
-            x,
-            y,
-            linestyle="none",
-            alpha=0.55,
-            clip_on=False,
-            **style.marker(index, 4.5),
-        )
+        ax.plot(x, y, linestyle="none", alpha=0.55, clip_on=False, **style.marker(index, 4.5))
     (line,) = ax.plot(*(curve.path or ([], [])), label=curve.label, gid=f"{_TAG}{index}", zorder=3)
     line.set(**style.line(index))
     if curve.path is None:

@@ -53,11 +53,7 @@ class Timeline:
             estimate, lower, upper = np.array([entry[1:4] for entry in entries], float)[order].T
             ax.vlines(x + nudge, lower, upper, color=style.colour(index), linewidth=0.8, alpha=0.5)
             keys += ax.plot(
-                x + nudge,
-                estimate,
-                label=label,
-                **style.line(index, 1),
-                **style.marker(index, 4),
+                x + nudge, estimate, label=label, **style.line(index, 1), **style.marker(index, 4)
             )
         for index, (label, places) in enumerate(self.guides):
             look = style.MARGIN if index else style.GUIDE
