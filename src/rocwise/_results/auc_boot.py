@@ -147,11 +147,6 @@ class _Textbook(CohortResult):
         """rocwise, and the works that `methods` cites."""
         return cited_in(self.methods)
 
-    def _chosen_pictures(self, **options: Any) -> Iterator["Picture"]:
-        if "kind" in options:
-            return iter([self._gallery().picture(**options)])
-        return super()._chosen_pictures(**options)
-
     def _gallery(self) -> "Gallery":
         from rocwise._results.pictures import Gallery
 
