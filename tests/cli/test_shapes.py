@@ -123,20 +123,28 @@ def test_parquet_timestamps_name_groups_as_in_the_library(printed):
     assert [row["group"] for row in found["estimates"]] == [None, "2024-01-07", "2024-01-14"]
 
 
-def test_a_gate_fails_on_a_slice_whose_scores_have_all_sunk(run, tmp_path):
-    rng = np.random.default_rng(0)
-    y, site = rng.random(8000) < 0.3, np.arange(8000) % 8
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--specificity 0.95",
+        "--sensitivity 0.8",
+        "--flagged 0.3",
+        "--specificity 0.95 --id case --run part",
+        "--specificity 0.95 --id case --outcome part",
+    ],
+)
+def test_a_gate_fails_on_a_slice_whose_scores_have_all_sunk(printed, options):
+    rng, rows = np.random.default_rng(0), np.arange(8000)
+    y, site = np.tile(rng.random(2000) < 0.3, 4), rows % 8
     old = rng.normal(size=8000) + 2.5 * y
-    table = {"y": y, "site": site, "old": old, "new": old - 3 * (site == 5)}
-    pd.DataFrame(table).to_csv(tmp_path / "sunk.csv", index=False)
-    options = "--reference old --candidate new --margin 0.15 --specificity 0.95 --by site"
-    outcome = run(f"gate {tmp_path / 'sunk.csv'} --label y {options} --format json")
-    record = json.loads(outcome.out)
-    assert (outcome.status, record["verdict"]) == (1, "worse")
-    assert [(row["group"], row["at_overall_cutoffs"]) for row in record["worse_slices"]] == [
+    table = {"case": rows % 2000, "part": rows // 2000, "y": y, "site": site, "old": old}
+    pd.DataFrame(table | {"new": old - 3 * (site == 5)}).to_csv("sunk.csv", index=False)
+    models = "--reference old --candidate new --margin 0.15 --boot-n 128"
+    found = printed(f"gate sunk.csv --label y {models} --by site {options}")
+    assert found["verdict"] == "worse"
+    assert {(row["group"], row["at_overall_cutoffs"]) for row in found["worse_slices"]} == {
         (5, True)
-    ]
-    assert record["differences"][0]["non_inferior"]
+    }
 
 
 def test_a_file_after_an_option_of_several_words_gets_a_hint(run):

@@ -173,7 +173,8 @@ def test_names():
 def test_curves_are_thinned_like_those_in_memory():
     table = predictions(40_000)
     found, expected = assert_same(table, block_rows=10_000, scores=["a", "sparse"])
-    for (mine,), (theirs,) in zip(found._analysis.traces, expected._analysis.traces, strict=True):
+    in_memory = map(expected._analysis.traces_of, expected._analysis.series("roc"))
+    for mine, (theirs,) in zip(found._analysis.stored_traces, in_memory, strict=True):
         assert set(zip(*theirs, strict=True)) <= set(zip(*mine, strict=True))
         # Each of up to five slices keeps its own two ends.
         assert mine.fpr.size <= theirs.fpr.size + 10

@@ -210,7 +210,7 @@ def gate(
         As in compare. The candidate must pass on each. By default the ROC AUC or, if their option
         is given, the partial area or the measures that a cut-off leaves free.
     """
-    from rocwise._cli.gate import decide, default_metrics, default_reference, overall_thresholds
+    from rocwise._cli.gate import decide, default_metrics, default_reference, overall_cutoff
     from rocwise._cli.inputs import Input
 
     console.check_outputs(output, files)
@@ -228,9 +228,11 @@ def gate(
         if reference is None:
             reference = default_reference(source.scoring_files, candidate)
         options = data | {"missing": missing, "reference": reference, "margin": margin}
-        options["metrics"] = metrics or default_metrics(areas, cutoff)
+        options["metrics"] = named = metrics or default_metrics(areas, cutoff)
         result = _compared(areas, uncertainty, **options, **source.cutoff_arguments(cutoff, data))
-        fixed = overall_thresholds(result)
+        fixed = overall_cutoff(result)
+        if not metrics:  # Even if it is required overall, a slice can lose it.
+            options["metrics"] = [*named, "sensitivity"]
         in_use = _compared(areas, uncertainty, **options, threshold=fixed) if fixed else None
     return decide(source.accounted(result), in_use, candidate, output, source.origin)
 

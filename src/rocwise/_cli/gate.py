@@ -1,7 +1,6 @@
 """The verdict of `rocwise gate`."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from rocwise._cli.options import Areas, Cutoff, Output
 from rocwise._inference.hypotheses import adjusted
 from rocwise._inference.metric import Metric
 from rocwise._messages import InputError, listing
+from rocwise._metrics.cutoff_rules import Chosen, Transferred
 from rocwise._metrics.registry import ByDefault
 from rocwise._report.numbers import level_text, number, rounding, span
 from rocwise._results import wording
@@ -44,14 +44,21 @@ def default_reference(files: Sequence[str], candidate: str | None) -> str:
     return files[1] if loosely(files[0]) == loosely(candidate) else files[0]
 
 
-def overall_thresholds(result: Comparison) -> dict[str, Any]:
-    """Each model's one cut-off, if every subgroup's estimate rests on a cut-off of its own.
+def overall_cutoff(result: Comparison) -> Transferred | None:
+    """Each score's one threshold, if each subgroup's estimate rests on a threshold of its own.
 
     In use one threshold serves all, so a subgroup whose scores have all sunk loses its recall.
     """
-    if not (result.cutoffs and result.cutoffs.boot_n and result._analysis.by_group):
-        return {}
-    return {model: cut.threshold.exact for model, cut in result.cutoffs._of_models.items()}
+    if not (result.cutoffs and result._analysis.by_group):
+        return None
+    if not isinstance(rule := result.cutoffs._found[0][0].rule, Chosen):
+        return None
+    overall = (cut for cut in result.cutoffs._cuts if cut.rows["threshold"]["group"] is None)
+    return Transferred(
+        rule,
+        None,
+        {(cut.rows["threshold"].get("outcome"), cut.score.name): cut.threshold for cut in overall},
+    )
 
 
 def decide(
@@ -63,7 +70,7 @@ def decide(
 ) -> int:
     """Print the verdict. Return 0 if the candidate is non-inferior, and worse in no slice.
 
-    `in_use` is the same comparison at the `overall_thresholds`.
+    `in_use` is the same comparison at the `overall_cutoff`.
     """
     metrics, rows = result._analysis.plan.metrics, _rows_of(result, candidate)
     overall, slices = rows[: len(metrics)], rows[len(metrics) :]
@@ -78,17 +85,20 @@ def decide(
     )
     for metric, row in zip(metrics, of_reference, strict=False):
         _check_can_fail(metric, row, margin, result)
+    tested = (in_use or result)._analysis.plan.metrics
     if in_use:
-        at_cutoffs = {metric.name for metric in metrics if metric.uses_cutoff}
-        fixed = _rows_of(in_use, candidate)[len(metrics) :]
+        at_cutoffs = {metric.name for metric in tested if metric.uses_cutoff}
+        fixed = _rows_of(in_use, candidate)[len(tested) :]
         slices += [
-            row | {"at_overall_cutoffs": True} for row in fixed if row["metric"] in at_cutoffs
+            row | {"at_overall_cutoffs": True}
+            for row in fixed
+            if row["metric"] in at_cutoffs and row["group"] is not None
         ]
     failing = _worse_slices(slices, result.conf_level)
     worse = bool(failing) or any(row["inferior"] for row in overall)
     passed = not worse and all(row["non_inferior"] for row in overall)
     verdict = "non-inferior" if passed else "worse" if worse else "inconclusive"
-    titles, level = {metric.name: metric.title for metric in metrics}, level_text(result.conf_level)
+    titles, level = {metric.name: metric.title for metric in tested}, level_text(result.conf_level)
 
     def difference(row: Row) -> str:
         with rounding(output.digits):
@@ -144,11 +154,11 @@ def _rows_of(result: Comparison, candidate: str | None) -> list[Row]:
 def _worse_slices(slices: list[Row], conf_level: float) -> list[Row]:
     """By Holm's method over all slices and metrics, with the surest first."""
     p_values = adjusted(np.array([row["p_inferior"] for row in slices], float))
-    return [
-        slices[place]
-        for place in p_values.argsort(kind="stable")
-        if p_values[place] < (1 - conf_level) / 2
-    ]
+    worse: dict[tuple[str, str], Row] = {}
+    for place in p_values.argsort(kind="stable"):
+        if p_values[place] < (1 - conf_level) / 2:
+            worse.setdefault((_slice_name(slices[place]), slices[place]["metric"]), slices[place])
+    return list(worse.values())
 
 
 def _slice_name(row: Row) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from rocwise._arrays import Array, Bools, Floats, Limits
 from rocwise._inference.estimates import Estimates
 from rocwise._inference.estimation import FromRows
-from rocwise._inference.hypotheses import Verdict
+from rocwise._inference.hypotheses import Verdict, no_verdict
 from rocwise._inference.resamples import Resampling
 from rocwise._lazy import lazy
 from rocwise._options import Interval
@@ -95,4 +95,6 @@ class Beside(Estimates):
         )
 
     def against_chance(self, resampling: Resampling) -> list[Verdict]:
+        if reason := self.shortfalls[0]:
+            return [no_verdict(reason)] * len(self.parts)
         return [verdict for part in self.parts for verdict in part.against_chance(resampling)]

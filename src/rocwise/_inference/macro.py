@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocwise._arrays import Array, Floats, Limits, quietly
+from rocwise._arrays import Array, Bools, Floats, Limits, quietly
 from rocwise._inference import hypotheses, intervals
 from rocwise._inference.distributions import t_value
 from rocwise._inference.estimates import Estimates, Pairs
@@ -77,18 +77,7 @@ def macro_average(study: Study, parts: Estimates, stratified: bool) -> "Macro":
     if replicates is not None:  # An outcome that lost a class stays at its estimate.
         kept = np.where(np.isnan(replicates), parts.values[..., None], replicates)
         replicates = kept.reshape(*shape[:2], *kept.shape[1:]).mean(axis=1)
-    reasons = [
-        next(
-            (
-                f"{note} in outcome {name!r}"
-                for name, own in zip(outcomes, notes, strict=True)
-                for note in own
-                if note
-            ),
-            None,
-        )
-        for notes in parts.notes.reshape(shape).tolist()
-    ]
+    reasons: list[str | None] = [None] * len(study.counts)
     source = _FromOutcomes(study, parts.metric, stratified, parts)
     values = parts.values.reshape(*shape[:2], parts.values.shape[1]).mean(axis=1)
     return Macro(
@@ -109,6 +98,23 @@ class _FromOutcomes(FromRows):
 class Macro(Mean):
     def mean(self, of_parts: Floats) -> Floats:
         return of_parts.reshape(len(self.values), -1, of_parts.shape[1]).mean(axis=1)
+
+    @lazy
+    def usable(self) -> Bools:
+        return np.equal(self.notes, np.array(None)) & ~np.isnan(self.values)
+
+    @lazy
+    def notes(self) -> Array:
+        """A model's first outcome that has no interval leaves its mean without one."""
+        outcomes = self.source.study.outcomes
+        assert outcomes is not None
+        of_parts = np.broadcast_to(self.parts.notes, self.parts.values.shape)
+        notes = np.broadcast_to(super().notes, self.values.shape).copy()
+        for cell, model in zip(*of_parts.nonzero(), strict=True):
+            segment, outcome = divmod(cell, len(outcomes.levels))
+            own = f"{of_parts[cell, model]} in outcome {outcomes.levels[outcome]!r}"
+            notes[segment, model] = notes[segment, model] or own
+        return notes
 
     @property
     def counts(self) -> Floats:
@@ -150,6 +156,6 @@ class Macro(Mean):
         return replace(found, df=df, spreads=(down, up), method="t and MOVER")
 
     def cautions(self, names: Sequence[str], interval: Interval) -> list[str]:
-        if reason := self.shortfalls[0]:
+        if reason := next(filter(None, self.notes[0]), None):
             return [f"The macro average has no interval: {reason}. Leave that outcome out."]
         return self.metric.cautions(self, names, "wald")

@@ -20,7 +20,7 @@ class Plan(NamedTuple):
     #: Those of them whose standard errors come from the bootstrap.
     resampled: tuple[Metric, ...]
     resampling: Resampling
-    #: The user's, if it is not to be the study's own.
+    #: The prevalence that metrics are restated for, if the user gave one.
     prevalence: float | None = None
 
 

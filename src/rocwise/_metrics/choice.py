@@ -35,7 +35,7 @@ class Choice:
 
     @lazy
     def corners(self) -> Indices:
-        """A column, with a line for each segment. So are the other methods' arguments."""
+        """The chosen ones: (segments, 1). The other methods take any (segments, corners)."""
         return np.array([rivals[:1] for rivals in self.rivals])
 
     def _at(self, corners: Indices, of_steps: Array, at_origin: Any) -> Array:

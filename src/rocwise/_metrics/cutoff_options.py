@@ -74,6 +74,8 @@ def _check_share(name: str, value: Any) -> float:
 
 
 def _fixed(threshold: Any) -> Rules:
+    if isinstance(threshold, Cutoff):
+        return {None: threshold}
     if isinstance(threshold, str | Mapping) or not np.iterable(threshold):
         return {None: Fixed(threshold)}
     several: list[Any] = list(threshold)
@@ -124,13 +126,14 @@ def derive(cutoffs: Rules, study: Study, derive_in: Any) -> Derived:
         groups=None,
     )
     chosen: dict[Any, dict[tuple[Any, str], Threshold]] = {key: {} for key in cutoffs}
-    for part, whole in zip(own.plain, study.plain, strict=True):
+    wholes = {(whole.outcome, s.name): s for whole in study.plain for s in whole.scores}
+    for part in own.plain:
         where = f"in {group!r}" + ("" if part.outcome is None else f", outcome {part.outcome!r}")
         if reason := shortfalls(part, BOTH_CLASSES)[0]:
             refuse_shortfall(f"{reason} {where}")
-        for (key, cutoff), (place, score) in product(cutoffs.items(), enumerate(whole.scores)):
-            chosen[key][part.outcome, score.name] = _as_shown(
-                score, cutoff.thresholds(part, place)[0]
+        for (key, cutoff), (place, name) in product(cutoffs.items(), enumerate(part.names)):
+            chosen[key][part.outcome, name] = _as_shown(
+                wholes[part.outcome, name], cutoff.thresholds(part, place)[0]
             )
     return Derived(
         group, own, {key: Transferred(cutoffs[key], group, chosen[key]) for key in cutoffs}

@@ -96,7 +96,7 @@ class Fixed(Cutoff):
 
 @dataclass(frozen=True, eq=False)
 class Transferred(Cutoff):
-    """The thresholds that another cut-off chose in one subgroup."""
+    """The thresholds that another cut-off chose in one subgroup, or in all rows."""
 
     source: Cutoff
     group: Any

@@ -7,6 +7,7 @@ from rocwise._inference.metric import Metric
 from rocwise._messages import InputError, arg, listing
 from rocwise._metrics import calibration, measures, precision, probabilities, roc
 from rocwise._metrics.cutoff_options import YOUDEN, Rules, yes_or_no
+from rocwise._metrics.cutoff_rules import Best
 from rocwise._metrics.function import metric
 from rocwise._options import Focus, check_fraction
 from rocwise._study.study import Study
@@ -107,7 +108,9 @@ class Wanted:
     def metrics(self, cutoffs: Rules, study: Study) -> tuple[Metric, ...]:
         kinds = self.kinds
         if self._by_default and (only := yes_or_no(study)):
-            kinds, cutoffs = [*check_metrics(FOR_YES_OR_NO), *kinds], only
+            kinds = [*check_metrics(FOR_YES_OR_NO), *kinds]
+            if len(cutoffs) != 1 or isinstance(cutoffs.get(None), Best):
+                cutoffs = only
         elif cutoffs in ({}, YOUDEN) and any(kind.uses_cutoff for kind in kinds):
             cutoffs = yes_or_no(study)
         options = self._options | {"cutoffs": cutoffs}

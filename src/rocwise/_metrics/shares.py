@@ -51,7 +51,7 @@ class Proportion(Measure):
             hits[model], among[model] = self.fraction(Table(*cells))
         return among, hits
 
-    def _rows_a_weight(self, estimates: Estimates, conf_level: float) -> Floats | float:
+    def _rows_per_weight(self, estimates: Estimates, conf_level: float) -> Floats | float:
         """The effective rows that each unit of the denominator's weight is worth."""
         if self._binomial(estimates):
             return 1.0
@@ -72,7 +72,7 @@ class Proportion(Measure):
             return super().limits_at(sums, estimates, conf_level)
         (hits, total), factor = (
             self.fraction(table_of(sums)),
-            self._rows_a_weight(estimates, conf_level),
+            self._rows_per_weight(estimates, conf_level),
         )
         method = method or ("wilson" if self.rechosen else "exact")
         return proportion_limits(hits * factor, total * factor, method, conf_level)

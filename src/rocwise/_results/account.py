@@ -22,8 +22,10 @@ _MOST_MODELS, _WORST = 30, 5
 #: With more rows of differences, only the best model's from its nearest rivals are.
 _MOST_PAIRS, _RIVALS = 30, 10
 _MOST_GROUP_PAIRS = 12
-#: Rows that are quickly computed, and what one costs beside the usual if it is found by itself.
-_QUICK, _OF_RUNS, _OF_OWN_ROWS = 50_000, 20, 100
+#: The rows of differences that can be found in a moment.
+_QUICK = 50_000
+#: How many of those one pair costs, if its models have runs, or different rows.
+_OF_RUNS, _OF_OWN_ROWS = 20, 100
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ from rocwise._study.score import Score
 from rocwise._study.study import Study
 
 _MOST_GROUPS_DRAWN = 24
+_NOT_POOLED = "not pooled: one subgroup chose the cut-off"
 MAX_COVARIANCES = 40_000_000
 
 #: The tables' first columns, with a value for each segment.
@@ -165,7 +166,13 @@ class Analysis:
         """Each fold by itself."""
         if not (self.study and self.study.folds):
             return []
-        return _break_down(self.study, "by_fold", {"fold": self.study.folds.levels}, self.plan)
+        folds = _break_down(self.study, "by_fold", {"fold": self.study.folds.levels}, self.plan)
+        for _, estimates in folds:  # Folds pool the subgroups too.
+            for place, (own, whole) in enumerate(zip(estimates, self.overall, strict=True)):
+                if whole.shortfalls[0] == _NOT_POOLED:
+                    every = np.ones(len(own.values), bool)
+                    estimates[place] = own.withheld(every, _NOT_POOLED, values=True)
+        return folds
 
     def traces_of(self, series: Series) -> list[Trace]:
         """Its curve, or each fold's."""
@@ -180,7 +187,7 @@ class Analysis:
 
     @quietly
     def roc_areas(self) -> dict[str, float]:
-        """Of each score, and exact wherever they call for a warning."""
+        """Of each score: rough if clearly above chance, and else exact."""
         if self.study is None:
             areas = [
                 float(np.diff(fpr) @ (tpr[1:] + tpr[:-1])) / 2
@@ -210,7 +217,7 @@ class Analysis:
             if not found.metric.uses_cutoff:
                 return found
             pooled = groups[0] is None
-            reason = "not pooled: one subgroup chose the cut-off" if pooled else "chose the cut-off"
+            reason = _NOT_POOLED if pooled else "chose the cut-off"
             return found.withheld(
                 np.array([pooled or own == derived_in for own in groups]), reason, values=pooled
             )

@@ -8,7 +8,6 @@ from rocwise._arrays import Indices
 from rocwise._inference.estimates import Estimates, all_pairs
 from rocwise._inference.groups import Groups
 from rocwise._inference.hypotheses import adjusted
-from rocwise._messages import arg
 from rocwise._options import Adjust, Interval
 from rocwise._results import tables, wording
 from rocwise._results.analysis import Analysis, Breakdown
@@ -40,8 +39,8 @@ def notes(analysis: Analysis) -> list[str]:
         wording.in_a_sentence(own.title) for own in analysis.plan.metrics if own.follows_prevalence
     ]:
         texts.append(
-            f"Subgroups can differ in {wording.joined(titles)} by their prevalence alone. Give "
-            f"{arg.prevalence} to compare them at one."
+            f"Subgroups can differ in {wording.joined(titles)} by their prevalence alone. "
+            "Restate for one prevalence to rule that out."
         )
     if (count := count_rows(analysis)) > MOST_SAVED:
         texts.append(

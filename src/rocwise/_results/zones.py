@@ -9,7 +9,7 @@ import numpy as np
 from rocwise._arrays import quietly
 from rocwise._inference.estimation import estimate
 from rocwise._inference.shapes import Plan
-from rocwise._metrics.cutoff_rules import Zone
+from rocwise._metrics.cutoff_rules import Chosen, Zone
 from rocwise._metrics.measures import PositiveRatio, Ppv
 from rocwise._report.document import Table, table
 from rocwise._report.numbers import count_text, level_text, with_span
@@ -55,8 +55,9 @@ def _sheet(cuts: Sequence[Cuts], plan: Plan, conf_level: float) -> Sheet:
             lower, upper = own.limits("score", conf_level)
             block |= {column: own.values, f"{column}_lower": lower, f"{column}_upper": upper}
         blocks.append(block)
-    chose = estimates[-1].usable[:, :1, None] if cuts[0].sheet.keep is not None else None
-    return Sheet(cuts[0].keys, estimates[0].values.shape, blocks, chose)
+    # A segment that is too small to choose cut-offs has no zones.
+    keep = estimates[-1].usable[:, :1, None] if isinstance(rules[0], Chosen) else None
+    return Sheet(cuts[0].keys, estimates[0].values.shape, blocks, keep)
 
 
 def _names(thresholds: Sequence[Threshold], lower: bool) -> list[str]:
@@ -70,7 +71,7 @@ def _names(thresholds: Sequence[Threshold], lower: bool) -> list[str]:
 
 def crossing_cautions(found: Sequence[Sequence[Cuts]]) -> list[str]:
     """Of a rule-out and a rule-in cut-off."""
-    if len(found) != 2 or found[0][0].sheet.keep is None:
+    if len(found) != 2 or not isinstance(found[0][0].rule, Chosen):
         return []
     crossed = []
     for pair in zip(*found, strict=True):

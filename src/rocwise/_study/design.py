@@ -16,7 +16,7 @@ _TABLE_ROWS = 10_000
 
 
 def choose_clusters(design: dict[str, Column], rows: Indices) -> tuple[Indices | None, bool]:
-    """Also whether they only link each case's outcomes."""
+    """Each row's cluster, if any; and whether clusters only link each case's outcomes."""
     if "cluster" in design:
         return number_clusters(design["cluster"], rows), False
     if "id" not in design or not {"fold", "outcome"} & design.keys():
@@ -56,7 +56,7 @@ def design_warnings(study: Study, cohort: Cohort, design: dict[str, Column]) -> 
 
 
 def _is_frequency_table(study: Study, weights: Column) -> bool:
-    """The classes then share most of their combinations of scores, and have each only once."""
+    """In one, a class has each combination of scores once, and over a third are in both classes."""
     if (
         len(study) > _TABLE_ROWS
         or study.clusters is not None

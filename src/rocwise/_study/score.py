@@ -70,6 +70,8 @@ class Score:
     @lazy
     def yes(self) -> Any:
         """If there are just two different scores, the one that means positive. Else None."""
+        if not self.values.size:
+            return None
         for values in self.values[:_FIRST_FEW], self.values:  # Most scores fail on the first.
             least, most = values.min(), values.max()
             if ((values != least) & (values != most)).any():

@@ -99,6 +99,8 @@ class Sizes:
     def shortfall(self, segment: int, needs: Needs) -> str:
         """Why a segment that lacks two units of a class can give no interval."""
         rows, units = self.classes.rows[segment], self.classes.units[segment]
+        if not rows.any():
+            return "no rows"
         for name, needed, n_rows, n_units in zip(
             ("negative", "positive"), needs, rows, units, strict=True
         ):

@@ -37,7 +37,12 @@ def stack(columns: Sequence[Column], key: Callable[[Any], Any] = identity) -> Co
         for own in filled
     ):
         dtype = np.result_type(*(own.values.dtype for own in filled))
-        values = np.concatenate([own.values for own in columns], dtype=dtype, casting="unsafe")
+        # Beside doubles, single-precision scores stay the decimals that they print as.
+        parts = [
+            own.astype(str) if own.dtype.kind == dtype.kind == "f" and own.dtype != dtype else own
+            for own in (column.values for column in columns)
+        ]
+        values = np.concatenate(parts, dtype=dtype, casting="unsafe")
         return replace(first, values=values, missing=gaps)
     if any(own.kind == "ordered" for own in filled) and key is identity:
         raise InputError(

@@ -53,7 +53,7 @@ class Study:
     threads: int = 1
     origin: Origin | None = None
     outcomes: Grouping | None = None
-    #: Of a study that holds just one of several.
+    #: The name of its outcome, if it was taken from a study of several.
     outcome: Any = None
     #: Whether the clusters are just the cases, and so are no clusters within one outcome.
     only_linked: bool = False
