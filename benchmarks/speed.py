@@ -1,6 +1,6 @@
 """rocwise against its peers, side by side in one run, after checking that the answers agree.
 
-Run `python benchmarks/speed.py [SECTION ...]`. It prints the main table of docs/speed.md. The pROC
+Run `python benchmarks/speed.py [SECTION ...]`. It prints the figures of docs/speed.md. The pROC
 rows need `Rscript` on the PATH, with pROC installed.
 """
 
