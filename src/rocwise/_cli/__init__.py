@@ -4,6 +4,8 @@ Python exits with status 1 on an exception, which `rocwise gate` means as a verd
 that could fail, imports included, happens inside `main`.
 """
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -22,10 +24,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         for name, mode in ("stdin", "r"), ("stderr", "w"):
             if getattr(sys, name) is None:  # It was closed, and `print` would fall back on stdout.
                 setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
+        if arguments is None:
+            _own_the_process()
         from rocwise._cli.commands import run
 
-        if arguments is None:  # As a process of its own, it cleans up when told to stop.
-            signal.signal(signal.SIGTERM, signal.default_int_handler)
         with _no_plot_backend():
             return run(arguments)
     except KeyboardInterrupt:
@@ -41,6 +43,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         from rocwise._cli.console import one_line
 
         return _stop(BAD_INPUT, f"rocwise: error: {one_line(str(error))}")
+
+
+def _own_the_process() -> None:
+    """Clean up when told to stop. Skip the search for garbage at exit, which is slow with Numba."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    atexit.register(gc.freeze)
 
 
 def _user_can_mend(error: BaseException) -> bool:
