@@ -42,6 +42,12 @@ def _modified_wilson(rates: Floats, counts: Floats, conf_level: float) -> Floats
     return ends
 
 
+def _behind_rates(of_classes: Array) -> Floats:
+    """From each segment's class sizes to the denominators of `rates_of`."""
+    negatives, positives = of_classes.T[..., None]
+    return np.array([negatives, positives, positives + negatives], float)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Measure(FunctionOfMeans):
     """By default, limits combine Wilson's for the table's three rates, as Newcombe (1998) did."""
@@ -151,9 +157,8 @@ class Measure(FunctionOfMeans):
 
     def _effective_counts(self, estimates: Estimates, conf_level: float) -> Floats:
         """The independent rows behind each rate that would make this measure as sure as it is."""
-        sizes = estimates.sizes
-        negatives, positives = sizes.classes.effective.T[..., None]
-        counts = np.array([negatives, positives, positives + negatives])
+        classes = estimates.sizes.classes
+        counts = _behind_rates(classes.effective)
         if self._binomial(estimates):
             return counts
         rates = rates_of(Sums(*estimates.details))
@@ -166,9 +171,8 @@ class Measure(FunctionOfMeans):
         binomial = (slopes**2 * rates * (1 - rates) / counts).sum(axis=0)
         factor = binomial / widened_variances(estimates, estimates.class_df, conf_level)
         counts = counts * np.where((factor > 0) & (factor < np.inf), factor, 1.0)
-        negatives, positives = sizes.classes.rows.T[..., None]
         # As for a proportion, no rate is surer than its rows make it, unless the rule holds it.
-        most = np.array([negatives, positives, positives + negatives], float)
+        most = _behind_rates(classes.rows)
         if self.rechosen:
             most[int(not self.rule.of_fp) if isinstance(self.rule, Required) else slice(2)] = np.inf
         return np.minimum(counts, most)

@@ -14,7 +14,7 @@ from rocwise._inference.distributions import percentile_limits
 from rocwise._inference.estimates import Estimates
 from rocwise._inference.estimation import estimate
 from rocwise._inference.proportions import proportion_limits
-from rocwise._inference.resamples import Resampling, bootstrap, count_lost
+from rocwise._inference.resamples import Resamples, bootstrap, count_lost
 from rocwise._inference.shapes import Plan
 from rocwise._metrics.confusion import Measure
 from rocwise._metrics.cutoff_rules import Chosen, Cutoff, Required, Rule
@@ -65,8 +65,7 @@ def tabulate(
 ) -> Cuts:
     """`key` names the cut-off, if it is one of several."""
     measures = [kind(rule=rule, prevalence=plan.prevalence) for kind in MEASURES]
-    resampling = plan.resampling
-    estimates = estimate(study, measures, (), resampling)
+    estimates = estimate(study, measures, (), plan.resampling)
     thresholds = [rule.thresholds(study, model) for model in range(len(study.scores))]
     lines = {"threshold": _threshold_line(thresholds), **_count_lines(study, rule, estimates[0])}
     for found in estimates:
@@ -80,10 +79,11 @@ def tabulate(
     keep, n_lost = None, 0
     if isinstance(rule, Chosen):
         usable, notes = estimates[-1].usable[:, :1], column(estimates[-1].shortfalls)
-        corners = rule.resampled(study, bootstrap(study, resampling))
+        resamples = bootstrap(study, plan.resampling)
+        corners = rule.resampled(study, resamples)
         _allow_for_choice(lines, study, rule, corners, estimates, conf_level)
         if isinstance(rule, Required):
-            lines |= _interpolated(study, rule, corners, conf_level, resampling)
+            lines |= _interpolated(study, rule, corners, conf_level, resamples)
             for name in Sensitivity.name, Specificity.name:
                 lines[f"{name}_at_threshold"] = lines[name]
         # Where no cut-off can be chosen, one empty row says why.
@@ -191,10 +191,10 @@ def _allow_for_choice(
 
 
 def _interpolated(
-    study: Study, rule: Required, corners: "Corners", conf_level: float, resampling: Resampling
+    study: Study, rule: Required, corners: "Corners", conf_level: float, resamples: Resamples
 ) -> dict[str, Line]:
     """pROC's point of the curve at exactly the requirement, which no threshold need reach."""
-    observed = rule.resampled(study, bootstrap(study, resampling), observed=True)
+    observed = rule.resampled(study, resamples, observed=True)
     value, replicates = (c.tpr if rule.of_fp else 1 - c.fpr for c in (observed, corners))
     value, (lower, upper) = value[..., 0], percentile_limits(replicates, conf_level)
     # Where the resamples cannot vary, exact binomial limits stand in.
