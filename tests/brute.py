@@ -3,6 +3,7 @@
 import itertools
 
 import numpy as np
+from scipy import optimize, stats
 
 _NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(40)
 
@@ -82,3 +83,20 @@ def drawn_counts(y, seed, *, stratified, cluster=None):
     counts = new_counts(sum(sizes))
     Bootstrap(sizes, seed).fill(counts, 0)
     return counts[units].astype(float)
+
+
+def koopman(x, m, y, n, conf_level=0.95):
+    """Where Pearson's chi-square, at the likeliest shares of a given ratio, reaches its limit."""
+
+    def excess(log_ratio):
+        ratio = np.exp(log_ratio)
+        linear = ratio * (m + y) + x + n
+        root = np.sqrt(max(linear**2 - 4 * ratio * (m + n) * (x + y), 0))
+        second = 2 * (x + y) / (linear + root)
+        cells = (x, m, ratio * second), (y, n, second)
+        terms = ((k - t * p) ** 2 / max(t * p * (1 - p), 1e-14) for k, t, p in cells)
+        return sum(terms) - stats.chi2.ppf(conf_level, 1)
+
+    centre = np.log(max(x, 1e-3) / m) - np.log(max(y, 1e-3) / n)
+    lower = np.exp(optimize.brentq(excess, -20, centre, xtol=1e-13)) if x else 0.0
+    return lower, np.exp(optimize.brentq(excess, centre, 20, xtol=1e-13)) if y else np.inf

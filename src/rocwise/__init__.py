@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from rocwise._api.auc_boot import auc_boot, auc_delong
     from rocwise._api.compare import compare
     from rocwise._api.cutoffs import cutoffs
+    from rocwise._api.gate import gate
     from rocwise._api.simulate import create_sim_samples
     from rocwise._metrics.function import metric
     from rocwise._proc.area_results import AucInterval, RocTest
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from rocwise._results.auc_boot import AucBoot, AucDelong
     from rocwise._results.comparison import Comparison
     from rocwise._results.cutoffs import Cutoffs
+    from rocwise._results.gate import Gate
 
 __all__ = [
     "AucBoot",
@@ -33,6 +35,7 @@ __all__ = [
     "Comparison",
     "Cutoffs",
     "DiagnosticTests",
+    "Gate",
     "RocCurve",
     "RocTest",
     "RocwiseWarning",
@@ -46,6 +49,7 @@ __all__ = [
     "create_sim_samples",
     "cutoffs",
     "diagnostic_tests",
+    "gate",
     "metric",
     "roc",
     "roc_test",
@@ -54,6 +58,8 @@ __all__ = [
 _HOMES = {
     "_api.auc_boot": ["auc_boot", "auc_delong"],
     "_api.compare": ["compare"],
+    "_api.gate": ["gate"],
+    "_results.gate": ["Gate"],
     "_metrics.function": ["metric"],
     "_proc.coords": ["coords"],
     "_proc.area_tests": ["ci_auc", "roc_test"],

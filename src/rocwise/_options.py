@@ -34,7 +34,7 @@ def check_choice(name: str, value: object, choices: Any) -> None:
 
 
 def check_flag(name: str, value: object) -> bool:
-    if not isinstance(value, bool) and type(value).__name__ != "bool":  # NumPy's is called so too
+    if type(value).__name__ not in ("bool", "bool_"):  # NumPy's, without importing it
         raise InputTypeError(f"{arg(name)} is {value!r}. Pass True or False.")
     return bool(value)
 

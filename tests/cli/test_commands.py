@@ -162,7 +162,7 @@ def test_a_crash_is_no_verdict(run, data, monkeypatch, fault, status):
     def fail(**_):
         raise fault
 
-    monkeypatch.setattr(rw, "compare", fail)
+    monkeypatch.setattr(rw, "gate", fail)
     assert run(f"{GATE} --reference old --candidate new")[:2] == (status, "")
 
 

@@ -34,13 +34,13 @@ def test_a_margin_wider_than_a_narrow_partial_area_can_lose(gate):
     y, old = sample(0, 100_000, 1.5, prevalence=0.03)
     options = "--partial-auc 0.99 1 --margin 0.005 --method influence"
     outcome = gate(options, y=y, old=old, new=0 * old)
-    assert (outcome.status, outcome.out) == (REFUSED, "")
-    assert "--margin" in outcome.err
+    assert outcome.status == FAIL
+    assert "not shown to beat chance" in outcome.out
 
 
 @pytest.mark.parametrize("design", ["", "--weights w --cluster patient", "--interval wald"])
 @pytest.mark.parametrize("metric", METRICS)
-def test_a_constant_fails_up_to_the_references_lead_and_is_then_refused(gate, metric, design):
+def test_a_constant_fails_within_the_references_lead_and_beyond_it(gate, metric, design):
     y, old = sample(1, 2000, 1)
     columns = {"y": y, "old": old, "new": 0 * old, "w": 1 + y, "patient": np.arange(2000) % 400}
     options = f"{metric} {design} --method influence --format json"
@@ -48,7 +48,8 @@ def test_a_constant_fails_up_to_the_references_lead_and_is_then_refused(gate, me
     lead = -verdict["differences"][0]["difference"]
     assert not verdict["passed"]
     assert gate(f"{options} --margin {lead * 0.99}", **columns).status == FAIL
-    assert gate(f"{options} --margin {lead * 1.01}", **columns).status == REFUSED
+    for margin in lead * 1.01, lead * 1.5:
+        assert gate(f"{options} --margin {margin}", **columns).status == FAIL
 
 
 @pytest.mark.parametrize("margin", [0, 0.001])
@@ -92,7 +93,7 @@ def risks():
         ("--specificity 0.9", lambda p: 0 * p, "worse", "in Sensitivity"),
         ("--sensitivity 0.9", lambda p: 0 * p, "worse", "in Specificity"),
         ("--metrics brier", lambda p: p / 5, "worse", "in Brier score"),
-        ("--flagged 0.1", lambda p: 0 * p, "inconclusive", "no interval for the difference in PPV"),
+        ("--flagged 0.1", lambda p: 0 * p, "worse", "undefined in PPV"),
         ("--metrics ppv f1 --threshold 0.5", lambda p: p / 10, "worse", "undefined in PPV"),
         ("--metrics log_loss", np.round, "inconclusive", "inf in Log loss"),
     ],
@@ -111,5 +112,5 @@ def test_the_verdict_tells_worse_from_unproven(gate, options, change, verdict, w
 def test_a_miscalibrated_reference_is_not_taken_for_a_reversed_one(gate):
     y, new = risks()
     outcome = gate("--metrics brier --margin 0.01", y=y, old=new / 10, new=new)
-    assert outcome.status == REFUSED
-    assert "does not lead chance" in outcome.err
+    assert outcome.status == PASS
+    assert gate("--metrics brier --margin 0.01", y=y, old=new / 10, new=new / 9).status == FAIL

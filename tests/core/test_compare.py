@@ -102,9 +102,12 @@ def test_limits_p_values_and_verdicts_agree(design):
         options = {"reference": "m2", "seed": 1, **design}
         edge = rw.compare(Y, SCORES, conf_level=1 - row["p_value"], **options).differences[place]
         assert min(abs(edge["lower"].item()), abs(edge["upper"].item())) < 1e-8
-        test = "superior" if row["lower"] > 0 else "non_inferior"
+        limit = row["lower"]
+        for _ in range(50):  # With few cases the limit moves with the margin, until they meet.
+            limit = rw.compare(Y, SCORES, margin=abs(limit), **options).differences["lower"][place]
+        test = "superior" if limit > 0 else "non_inferior"
         for nudge in -1e-9, 1e-9:
-            near = rw.compare(Y, SCORES, margin=abs(row["lower"]) + nudge, **options).differences
+            near = rw.compare(Y, SCORES, margin=abs(limit) + nudge, **options).differences
             assert near[f"p_{test}"][place] == pytest.approx(0.025)
             assert near[test][place] == (near[f"p_{test}"][place] < 0.025)
             assert near[test][place] == ((nudge < 0) == (test == "superior"))

@@ -40,7 +40,8 @@ def choose(w, rule):
     thresholds = np.append(np.inf, np.unique(S[Y])[::-1])
     tpr, fpr = np.transpose([rates(w, threshold) for threshold in thresholds])
     if "sensitivity" in rule:
-        return thresholds[np.flatnonzero(tpr >= rule["sensitivity"] - 1e-12)[0]]
+        first = np.flatnonzero(tpr >= rule["sensitivity"] - 1e-12)[0]
+        return thresholds[np.where(fpr <= fpr[first] + 1e-12, tpr, -1).round(12).argmax()]
     # A corner runs on through the positives below it, unless a negative lies with or between them.
     between = [((a >= S) & (b <= S) & ~Y).any() for a, b in itertools.pairwise(thresholds)]
     corners = np.append(between, True) | np.isinf(thresholds)
@@ -121,9 +122,12 @@ def test_a_fixed_threshold_is_a_two_by_two_table():
         [[(called & Y).sum(), (called & ~Y).sum()], [(~called & Y).sum(), (~called & ~Y).sum()]],
         prevalence=0.02,
     )
-    for name in MEASURES:
+    for name in MEASURES[:4]:
         measure = getattr(table, name)
         assert found[name] == (measure.estimate, *measure.conf_int)
+    for name, cell in ("lr_pos", called), ("lr_neg", ~called):
+        limits = brute.koopman((cell & Y).sum(), Y.sum(), (cell & ~Y).sum(), (~Y).sum())
+        assert found[name] == pytest.approx((getattr(table, name).estimate, *limits))
     assert lines(Y, -S, threshold=-0.5, lower_is_positive=True)["ppv"] == found["ppv"]
     restated = lines(Y, S, threshold=0.5, prevalence=0.02)
     assert restated["ppv"][0] == pytest.approx(table.ppv_at_prevalence)
@@ -197,7 +201,8 @@ def test_a_requirement_beyond_the_data_has_no_lower_limit(required, other):
 
 
 def test_an_empty_cell_leaves_restated_predictive_values_their_limits():
-    _, lower, upper = lines([0, 0, 1, 1], [1, 2, 3, 4], threshold=9, prevalence=0.3)["npv"]
+    with pytest.warns(rw.RocwiseWarning, match="outside all the scores"):
+        _, lower, upper = lines([0, 0, 1, 1], [1, 2, 3, 4], threshold=9, prevalence=0.3)["npv"]
     assert lower < 0.7 < upper
 
 

@@ -66,7 +66,9 @@ def called(y, p, w, sensitivity=None, specificity=None, flagged=None):
         [p >= threshold for threshold in [2, *np.unique(p if flagged else p[y & (w > 0)])[::-1]]]
     )
     if sensitivity:
-        return calls[calls @ (w * y) >= sensitivity * (w @ y) - 1e-12][0]
+        meeting = calls[calls @ (w * y) >= sensitivity * (w @ y) - 1e-12]
+        false = meeting @ (w * ~y)
+        return meeting[false <= false[0] + 1e-12][-1]
     if specificity:
         return calls[~calls @ (w * ~y) >= specificity * (w @ ~y) - 1e-12][-1]
     return calls[calls @ w <= flagged * w.sum() + 1e-12][-1] if flagged else p >= THRESHOLD
@@ -75,9 +77,9 @@ def called(y, p, w, sensitivity=None, specificity=None, flagged=None):
 def value(name, y, p, w, prevalence=None, **rule):
     if name in AREAS:
         return brute.area(name, y, p, w, prevalence=prevalence, partial_auc=RANGE)
-    yes = called(y, p, w, **rule) if name in OF_TABLE else None
-    if prevalence and name != "error":
+    if prevalence:
         w = w * np.where(y, prevalence / (w @ y), (1 - prevalence) / (w @ ~y))
+    yes = called(y, p, w, **rule) if name in OF_TABLE else None
     w = w / w.sum()
     if name in OF_ROWS:
         return OF_ROWS[name](y, p, w)
@@ -228,6 +230,8 @@ DESIGNS = pytest.mark.parametrize(
 
 @DESIGNS
 def test_a_subgroup_is_analysed_as_if_alone(names, options):
+    if "prevalence" in options:  # Calibration refuses it.
+        names = [name for name in names if KINDS[name].restates_groups]
     grouped, alone = compare(names, by="half", **options), compare(names, half(1), **options)
     for table in "estimates", "differences":
         found = getattr(grouped, table).filter(group=1)

@@ -84,7 +84,8 @@ def test_extreme_risks_are_not_taken_for_separation():
 def test_empty_cells():
     names = ["ppv", "npv", "f1", "mcc", "lr_pos", "lr_neg", "net_benefit"]
     scores = {"none": P / 5, "all": 0.5 + P / 5, "sure": P * np.where(Y, 1, 0.5)}
-    result = rw.compare(Y, scores, metrics=names, threshold=0.5)
+    with pytest.warns(rw.RocwiseWarning, match="outside all the scores of 'none'"):
+        result = rw.compare(Y, scores, metrics=names, threshold=0.5)
     assert list(values(result, "none").values()) == [None, 0.5, 0, 0, None, 1, 0]
     assert list(values(result, "all").values()) == [0.5, None, 2 / 3, 0, 1, None, 0]
     assert list(values(result, "sure").values()) == pytest.approx(

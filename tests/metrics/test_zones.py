@@ -39,10 +39,8 @@ def test_zones_by_hand(scores, thresholds, names):
         (names[1], 2, 2, 1, 0.5),
         (names[2], 3, 1, 3, 0.75),
     ]
-    reach = np.exp(1.959963984540054 * np.sqrt(1 / 3 - 1 / 5 + 1 - 1 / 5))
-    assert found.zones.select("lr_lower", "lr_upper").row(2) == pytest.approx(
-        (3 / reach, 3 * reach)
-    )
+    limits = found.zones.select("lr_lower", "lr_upper").row(2)
+    assert limits == pytest.approx(brute.koopman(3, 5, 1, 5))
     assert names[1] in str(found)
 
 

@@ -139,4 +139,4 @@ def test_the_command_saves_the_chosen_figure_and_a_whole_report(run, tmp_path):
 
 def test_a_gates_report_opens_with_its_verdict(run, tmp_path):
     _, out, _ = run("gate data.csv --candidate m1 --reference m2 --margin 0.05 --output a.md")
-    assert (tmp_path / "a.md").read_text("utf-8").splitlines()[2].startswith(out.strip())
+    assert (tmp_path / "a.md").read_text("utf-8").splitlines()[0] == f"**{out.strip()}**"

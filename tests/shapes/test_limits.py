@@ -46,7 +46,7 @@ def with_seeds(aucs, sets=SETS, **options):
             own = rng.normal(size=labels.size)
             data[run] = 0.9**0.5 * shared + 0.1**0.5 * own + labels * shift(auc)
     options |= {"data": pl.DataFrame(data), "runs": runs, "by": "set" if sets > 1 else None}
-    return rw.compare("y", list(runs), metrics="roc_auc", **options)
+    return rw.compare("y", list(runs), metrics="roc_auc", paired_runs=len(runs) > 1, **options)
 
 
 def test_a_macro_average_with_a_rare_outcome_misses_seldom_on_either_side():
@@ -85,8 +85,13 @@ def test_a_margin_at_a_widened_limit_has_the_p_value_of_that_limit(study):
     aucs = {"b": 0.99, "a": 0.93}
     first = study(aucs, 1, reference="b").differences.row(0, named=True)
     assert first["difference"] - first["lower"] > first["upper"] - first["difference"]
-    tested = study(aucs, 1, reference="b", margin=-first["lower"]).differences
-    assert tested["p_non_inferior"][0] == pytest.approx(0.025)
+    # With few cases the limit moves with the margin, so find the margin at which they meet.
+    tested = first
+    for _ in range(30):
+        tested = study(aucs, 1, reference="b", margin=-tested["lower"]).differences.row(
+            0, named=True
+        )
+    assert tested["p_non_inferior"] == pytest.approx(0.025)
 
 
 def test_outcomes_on_which_two_models_never_disagree_leave_room_for_a_difference():

@@ -112,11 +112,11 @@ def test_one_reversed_outcome_is_warned_of():
 
 @pytest.mark.parametrize("rule", [{}, {"specificity": 0.7}, {"flagged": 0.3}, {"threshold": 0.5}])
 @pytest.mark.filterwarnings("ignore::rocwise.RocwiseWarning")
-def test_an_outcome_without_positives_spoils_only_itself_and_the_average(rule):
+def test_an_outcome_without_positives_is_left_out_of_the_average(rule):
     options = {"metrics": "roc_auc", "cutoffs": True, "boot_n": 40, "seed": 1} | rule
     found, whole = (rw.compare(named(own), A, **options) for own in (Y * [1, 0, 1], Y))
-    assert found.estimates["estimate"].is_null().to_list() == [True, False, True, False]
-    assert "no positive rows in outcome 'covid'" in found.estimates["note"][0]
+    assert found.estimates["estimate"].is_null().to_list() == [False, False, True, False]
+    assert found.estimates["note"][0] == "without 'covid', for lack of a class"
     for own, expected in (found, whole), (found.cutoffs, whole.cutoffs):
         assert_frame_equal(*(r.estimates.filter(outcome="rsv") for r in (own, expected)))
     lacking = found.cutoffs.estimates.filter(outcome="covid")

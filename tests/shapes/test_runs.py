@@ -79,7 +79,7 @@ def test_unpaired_runs_and_one_model_against_a_panel(a, b):
 
 def test_long_runs_are_paired_by_name():
     paired = of_long(long_data(A, B[::-1], "321"), metrics="roc_auc")
-    assert_frame_equal(paired.differences, of_runs(A, B).differences)
+    assert_frame_equal(paired.differences, of_runs(A, B, paired_runs=True).differences)
     others = of_long(long_data(A, B, "456"), metrics="roc_auc", interval="wald").differences
     assert others.select("difference", "std_error", "df").row(0) == pytest.approx(
         unpaired_by_hand(A, B)

@@ -9,6 +9,7 @@ from rocwise._inference.resamples import choose_resampling
 from rocwise._inference.shapes import Plan
 from rocwise._messages import InputError, arg, warn
 from rocwise._metrics.cutoff_options import YOUDEN, choose_cutoffs, derive
+from rocwise._metrics.cutoff_rules import Fixed
 from rocwise._metrics.registry import Wanted, check_prevalence_applies, mixed_scores_caution
 from rocwise._options import (
     FROM_REPLICATES,
@@ -48,6 +49,7 @@ def compare(
     focus: Focus = "specificity",
     correct: bool = False,
     prevalence: float | None = None,
+    case_control: bool = False,
     weights: Any = None,
     cluster: Any = None,
     by: Any = None,
@@ -57,9 +59,10 @@ def compare(
     run: Any = None,
     outcome: Any = None,
     runs: Mapping[str, Any] | None = None,
+    paired_runs: bool = False,
     fold: Any = None,
     reference: str | None = None,
-    margin: float | None = None,
+    margin: float | Mapping[str, float] | None = None,
     against_chance: bool = False,
     adjust: Adjust = "holm",
     cutoffs: bool = False,
@@ -109,7 +112,10 @@ def compare(
     partial_auc, focus, correct
         Adds the ROC area over this range of `focus`, with McClish's correction if `correct`.
     prevalence
-        Restates every metric that depends on the prevalence.
+        Restates every metric that depends on the prevalence, and the share that is `flagged`.
+    case_control
+        The classes were sampled apart, so what depends on the prevalence is left out, or refused,
+        unless `prevalence` is given. It implies `boot_stratified`.
     weights, cluster
         Sampling weights, and the patient or user that each row belongs to.
     by
@@ -122,11 +128,16 @@ def compare(
         training seed. A case that stands in several folds is a cluster.
     runs
         For wide data: a dict from a model to its runs' scores. A model's estimate is the mean over
-        its runs, which count as a random sample. Models with as many runs are paired, in order.
+        its runs, which count as a random sample.
+    paired_runs
+        The models of `runs` have the same readers or seeds: by name if all have the same names,
+        and else in the same order. Otherwise they count as different ones.
     fold
         Cross-validation folds. Estimates are then means of the folds' values, without tests.
+        Several columns, as for repeats, need `id`.
     reference, margin
-        Compares each model with this one only; tests non-inferiority and superiority by a margin.
+        Compares each model with this one only; tests non-inferiority and superiority by a margin,
+        which is a number, or a dict by metric. For a verdict on a release, see `rocwise.gate`.
     against_chance
         Tests each model against chance.
     adjust
@@ -160,14 +171,19 @@ def compare(
     >>> result.differences.select("difference", "p_value").row(0)
     (0.4, 0.0794...)
     """
-    rules = choose_cutoffs(threshold, sensitivity, specificity, flagged, best_method, best_weights)
+    prevalence = None if prevalence is None else check_fraction("prevalence", prevalence)
+    lacks_prevalence = check_flag("case_control", case_control) and prevalence is None
+    shares = sensitivity, specificity, flagged
+    rules = choose_cutoffs(
+        threshold, *shares, best_method, best_weights, prevalence, lacks_prevalence
+    )
     if check_flag("cutoffs", cutoffs):
         rules = rules or YOUDEN
-    wanted = Wanted(metrics, partial_auc, focus, correct, prevalence)
+    wanted = Wanted(metrics, partial_auc, focus, correct, prevalence, lacks_prevalence)
     if check_flag("against_chance", against_chance) and fold is not None:
         raise InputError(f"{arg.fold} cannot go with {arg.against_chance}. {FOLD_CAVEAT}")
     on_dask, conf_level = library_of(data) == "dask", check_fraction("conf_level", conf_level)
-    resampling = choose_resampling(boot_n, boot_stratified, seed, threads, client)
+    resampling = choose_resampling(boot_n, case_control or boot_stratified, seed, threads, client)
     _check_method(method, interval, on_dask)
     reading = Reading(positive, negative, one_vs_rest, lower_is_positive, missing)
     design, found = {"weights": weights, "cluster": cluster}, None
@@ -180,6 +196,7 @@ def compare(
         "run": run,
         "outcome": outcome,
         "runs": runs,
+        "paired_runs": check_flag("paired_runs", paired_runs),
     }
     if on_dask:
         from rocwise._dask import scan_frame
@@ -192,13 +209,19 @@ def compare(
         study, warnings = frame.miniature, missing_warnings(frame.cohort.dropped)
     else:
         study, cohort, warnings = check_study(
-            labels, scores, data, reading, resampling.threads, **shape, **design
+            labels,
+            scores,
+            data,
+            reading,
+            resampling.threads,
+            **shape,
+            **design,
+            further=wanted.columns,
         )
     derived = None if derive_in is None else derive(rules, study, derive_in)
     chosen = wanted.metrics(derived.fixed if derived else rules, study)
-    plan = Plan(
-        chosen, _choose_resampled(chosen, method, interval, on_dask), resampling, prevalence
-    )
+    resampled = _choose_resampled(chosen, method, interval, on_dask)
+    plan = Plan(chosen, resampled, resampling, prevalence, lacks_prevalence)
     contrasts = choose_contrasts(
         list(study.models), chosen, reference, margin, fold is not None, adjust
     )
@@ -208,7 +231,8 @@ def compare(
             "vary. Use 'score' or 'wald'."
         )
     if not rules or on_dask or fold is not None:
-        check_prevalence_applies(chosen, prevalence)
+        if flagged is None:
+            check_prevalence_applies(chosen, prevalence)
         if rules and (cutoffs or not any(metric.uses_cutoff for metric in chosen)):
             why = "" if on_dask else ", as it would pool the scores of different fits"
             raise InputError(
@@ -216,6 +240,12 @@ def compare(
                 f"cut-offs{why}. Give a {arg.threshold}, and name the measures in {arg.metrics}, "
                 "such as 'sensitivity'."
             )
+        warnings += (
+            text
+            for rule in rules.values()
+            if isinstance(rule, Fixed)
+            for text in rule.cautions(study)
+        )
         rules = {}
     if on_dask:
         estimates, cohort, traces = frame.estimate(chosen, resampling, prevalence)
@@ -225,9 +255,7 @@ def compare(
     else:
         analysis = analyse(study, plan)
     if rules:
-        found = find_cutoffs(
-            study, cohort, rules, derived, prevalence, conf_level, analysis.plan.resampling
-        )
+        found = find_cutoffs(study, cohort, rules, derived, analysis.plan, conf_level)
         warnings += found.warnings
     if derived:
         analysis = analysis.unpooled(derived.group)

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from rocwise._inference.resamples import Resampling, choose_resampling
+from rocwise._inference.resamples import choose_resampling
 from rocwise._inference.shapes import Plan
 from rocwise._messages import warn
 from rocwise._metrics.cutoff_options import YOUDEN, Derived, Rules, choose_cutoffs, derive
 from rocwise._metrics.cutoff_rules import Chosen
-from rocwise._options import BestMethod, Missing, check_fraction
+from rocwise._options import BestMethod, Missing, check_flag, check_fraction
 from rocwise._results.analysis import Analysis, Breakdown, Keys, check_fit, lost_resamples
 from rocwise._results.cutoff_table import tabulate
 from rocwise._results.cutoffs import Cutoffs
@@ -39,6 +39,7 @@ def cutoffs(
     best_method: BestMethod = "youden",
     best_weights: tuple[float, float] = (1, 0.5),
     prevalence: float | None = None,
+    case_control: bool = False,
     weights: Any = None,
     cluster: Any = None,
     by: Any = None,
@@ -89,13 +90,14 @@ def cutoffs(
     >>> found.estimates.filter(measure="specificity").select("estimate", "lower").row(0)
     (0.75, 0.194...)
     """
-    rules = (
-        choose_cutoffs(threshold, sensitivity, specificity, flagged, best_method, best_weights)
-        or YOUDEN
-    )
-    conf_level = check_fraction("conf_level", conf_level)
     prevalence = None if prevalence is None else check_fraction("prevalence", prevalence)
-    resampling = choose_resampling(boot_n, boot_stratified, seed, threads)
+    lacks_prevalence = check_flag("case_control", case_control) and prevalence is None
+    shares = sensitivity, specificity, flagged
+    rules = choose_cutoffs(
+        threshold, *shares, best_method, best_weights, prevalence, lacks_prevalence
+    )
+    rules, conf_level = rules or YOUDEN, check_fraction("conf_level", conf_level)
+    resampling = choose_resampling(boot_n, case_control or boot_stratified, seed, threads)
     reading = Reading(positive, negative, one_vs_rest, lower_is_positive, missing)
     study, cohort, warnings = check_study(
         labels,
@@ -114,7 +116,8 @@ def cutoffs(
         runs=runs,
     )
     derived = None if derive_in is None else derive(rules, study, derive_in)
-    found = find_cutoffs(study, cohort, rules, derived, prevalence, conf_level, resampling)
+    plan = Plan((), (), resampling, prevalence, lacks_prevalence)
+    found = find_cutoffs(study, cohort, rules, derived, plan, conf_level)
     reversed_scores = found._analysis.reversed_scores()
     return replace(found, warnings=warn([*warnings, *reversed_scores, *found.warnings]))
 
@@ -124,14 +127,13 @@ def find_cutoffs(
     cohort: Cohort,
     rules: Rules,
     derived: Derived | None,
-    prevalence: float | None,
+    plan: Plan,
     conf_level: float,
-    resampling: Resampling,
 ) -> Cutoffs:
     """The result, with warnings that have not been given yet."""
     chosen = any(isinstance(rule, Chosen) for rule in rules.values())
+    resampling, plan = plan.resampling, plan._replace(resampled=())
     check_fit(study, resampling, chosen)
-    plan = Plan((), (), resampling, prevalence)
     parts = [part for own in study.plain for part in _parts(own, rules, derived)]
     found = [
         [tabulate(part, keys, key, own[key], plan, conf_level) for part, keys, own in parts]
@@ -155,7 +157,7 @@ def find_cutoffs(
         ),
         conf_level=conf_level,
         method="bootstrap" if chosen else "exact",
-        prevalence=prevalence,
+        prevalence=plan.prevalence,
         seed=resampling.seed if chosen else None,
         boot_n=resampling.boot_n if chosen else None,
         _cohort=cohort,

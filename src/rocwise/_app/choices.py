@@ -2,6 +2,7 @@
 
 import re
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from werkzeug.datastructures import MultiDict
 
@@ -14,6 +15,8 @@ class Question(NamedTuple):
     hint: str
     command: str
     metrics: str = ""
+    #: Those that are added, unless it is a case-control study without a prevalence.
+    with_prevalence: str = ""
 
 
 QUESTIONS = {
@@ -33,12 +36,15 @@ QUESTIONS = {
         "Compare yes/no tests",
         "Tests that are positive or negative, in the same patients.",
         "compare",
-        "sensitivity specificity ppv npv",
+        "sensitivity specificity",
+        "ppv npv",
     ),
     "readers": Question("A reader study", "Several readers rated the same cases.", "compare"),
 }
 
-_FLAGS = "keep_na", "one_vs_rest", "boot_stratified", "cutoffs"
+_FLAGS = "keep_na", "one_vs_rest", "boot_stratified", "cutoffs", "paired_runs"
+#: The fields that set an option of another name.
+_OPTIONS = {"boot_stratified": "case_control"}
 #: What parts the values in a typed list. A comma between digits may be a decimal mark.
 _SEPARATORS = {"missing_codes": r";|(?<!\d),|,(?!\d)|(?<=\d)\s|\s(?=-?\d)", "score_levels": r"[;,]"}
 
@@ -49,7 +55,9 @@ class Choices:
     def __init__(self, form: "MultiDict[str, str]") -> None:
         question = QUESTIONS.get(form.get("question", ""))
         self.command = question.command if question else "table"
-        values = {name: form.getlist(name) for name in LABELS}
+        values = {
+            name: [own.replace("\r\n", "\n") for own in form.getlist(name)] for name in LABELS
+        }
         for name, separator in _SEPARATORS.items():
             values[name] = [part.strip() for part in re.split(separator, form.get(name, ""))]
 
@@ -59,10 +67,14 @@ class Choices:
         values["metrics"] = question.metrics.split() if question else []
         if question is QUESTIONS["risks"] and any(values["threshold"]):
             values["metrics"].append("net_benefit")
+        if question and (any(values["prevalence"]) or not any(values["boot_stratified"])):
+            values["metrics"] += question.with_prevalence.split()
         self.options = {name: [*filter(None, own)] for name, own in values.items() if any(own)}
 
     def _for_each(self, form: "MultiDict[str, str]", option: str) -> dict[str, str]:
-        return {name: own for name in self._markers if (own := form.get(f"{option}:{name}"))}
+        """The page encodes the marker in a field's name, as a browser would alter it."""
+        fields = ((field.partition(":"), own) for field, own in form.items() if own)
+        return {unquote(name): own for (kind, _, name), own in fields if kind == option and name}
 
     def one(self, name: str) -> str | None:
         return self.options[name][0] if name in self.options else None
@@ -70,7 +82,7 @@ class Choices:
     def arguments(self, path: str) -> list[str]:
         words = [self.command] if self.command == "table" else [self.command, path]
         for name, values in (self.options | self._for_readers()).items():
-            option = "--" + name.replace("_", "-")
+            option = "--" + _OPTIONS.get(name, name).replace("_", "-")
             if name in _FLAGS or (name == "lower_is_positive" and "model" in self.options):
                 words.append(option)  # Long data have one column of scores, for all models.
             elif any(value.startswith("-") for value in values):

@@ -15,6 +15,7 @@ LABELS = {
     "missing_codes": "Values that mean missing",
     "missing": "If one marker is missing",
     "runs": "Groups of readers",
+    "paired_runs": "The groups are the same readers",
     "id": "Case column",
     "run": "Reader column",
     "model": "Method column",
@@ -41,7 +42,6 @@ LABELS = {
 
 #: Advice that a user of the page cannot follow, and what takes its place.
 _ADVICE = {
-    r'Invalid value for (\S+): unable to convert "(.*)" into int.*': r"\1 is '\2'. Give a count.",
     r'Invalid value for (\S+): unable to convert "(.*)" into float.*': r"\1 is '\2'. Give a "
     "number such as 0.9, with a point.",
     r"The metric '\w+' needs one cut-off\..*": "Not every test has just two values. Tick only "

@@ -1,5 +1,6 @@
 """The subcommands. They import the library only when they run, which keeps `--help` quick."""
 
+import sys
 import warnings
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -10,10 +11,12 @@ from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
 
 import rocwise
 from rocwise._cli import console
+from rocwise._cli.margins import Margins, read_margin, spread_margins
 from rocwise._cli.options import (
     Areas,
     Classes,
     Columns,
+    Count,
     Cutoff,
     Cutoffs,
     File,
@@ -61,7 +64,7 @@ def run(arguments: Sequence[str] | None) -> int:
         with warnings.catch_warnings(), spelling_arguments(console.as_option):
             # Results hold their warnings, and the command prints them from there.
             warnings.simplefilter("ignore", rocwise.RocwiseWarning)
-            return app(arguments)
+            return app(spread_margins(sys.argv[1:] if arguments is None else arguments))
     except CycloptsError as error:
         lacks_file = isinstance(error, MissingArgumentError) and "FILE" in str(error)
         hint = (
@@ -72,10 +75,10 @@ def run(arguments: Sequence[str] | None) -> int:
         raise InputError(f"{error}{hint} See --help.") from None
 
 
-def _compared(areas: Areas, uncertainty: Uncertainty, **arguments: Any) -> "rocwise.Comparison":
-    options = asdict(areas) | asdict(uncertainty) | arguments
+def _library_options(areas: Areas, uncertainty: Uncertainty) -> dict[str, Any]:
+    options = asdict(areas) | asdict(uncertainty)
     del options["scheduler"]
-    return rocwise.compare(**options)
+    return options
 
 
 @app.command(sort_key=1)
@@ -91,7 +94,7 @@ def compare(
     metrics: Metrics = None,
     areas: Areas = _AREAS,
     reference: Annotated[str | None, Parameter(group="Tests")] = None,
-    margin: Annotated[float | None, Parameter(group="Tests")] = None,
+    margin: Annotated[list[str] | None, Margins, Parameter(group="Tests")] = None,
     against_chance: Annotated[bool, Parameter(group="Tests")] = False,
     adjust: Annotated[Adjust, Parameter(group="Tests")] = "holm",
     cutoffs: Annotated[bool, Parameter(group="Cut-off")] = False,
@@ -116,7 +119,8 @@ def compare(
     reference
         Compare each other score with this one only.
     margin
-        Test non-inferiority and superiority by this margin.
+        Test non-inferiority and superiority by this margin, or by one for each metric, as in
+        roc_auc=0.01 brier=0.005.
     against_chance
         Test each model against chance.
     adjust
@@ -129,16 +133,15 @@ def compare(
     console.check_outputs(output, files)
     source = Input(files, reading, columns, models, classes, fold)
     with source.placed(models.scores, areas) as data:
-        result = _compared(
-            areas,
-            uncertainty,
+        result = rocwise.compare(
+            **_library_options(areas, uncertainty),
             **data,
             **source.cutoff_arguments(cutoff, data),
             missing=missing,
             metrics=metrics,
             reference=reference,
             adjust=adjust,
-            margin=margin,
+            margin=read_margin(margin) if margin else None,
             against_chance=against_chance,
             cutoffs=cutoffs,
         )
@@ -177,7 +180,7 @@ def gate(
     files: Sources,
     /,
     *,
-    margin: float,
+    margin: Annotated[list[str], Margins],
     reference: str | None = None,
     candidate: str | None = None,
     columns: Columns,
@@ -194,7 +197,8 @@ def gate(
     """Decide whether a candidate model is non-inferior to the reference.
 
     The exit status is 0 if it is shown to be, 1 if it is not, 2 on bad input and 3 on a crash.
-    With --by or --outcome, it is also 1 if the candidate is shown to be worse in any slice.
+    With --by or --outcome, it is also 1 if the candidate is shown to be worse in any slice, or
+    if slices cannot be tested.
 
     Parameters
     ----------
@@ -203,47 +207,51 @@ def gate(
     candidate
         The new model.
     margin
-        The loss that is acceptable, such as 0.01.
+        The loss that is acceptable, such as 0.01; or one for each metric, as in sensitivity=0.02
+        specificity=0.002.
     missing
         What to do about missing values. Dropping them could hide a model that fails on hard rows.
     metrics
         As in compare. The candidate must pass on each. By default the ROC AUC or, if their option
         is given, the partial area or the measures that a cut-off leaves free.
     """
-    from rocwise._cli.gate import decide, default_metrics, default_reference, overall_cutoff
     from rocwise._cli.inputs import Input
 
     console.check_outputs(output, files)
-    if uncertainty.conf_level <= 0.5:
-        raise InputError(f"--conf-level is {uncertainty.conf_level:g}. Pass a level such as 0.95.")
+    margins, scores = read_margin(margin), models.scores
     source = Input(files, reading, columns, models, classes)
-    if len(files) < 2 and (reference is None or candidate is None):
-        raise InputError("Name the two models, with --reference and --candidate.")
-    if source.is_wide and models.scores:
-        raise InputError("--reference and --candidate name the scores. Leave out --scores.")
-    scores = [str(reference), str(candidate)] if source.is_wide else models.scores
-    with source.placed(scores, areas, only_named=True) as data:
+    if source.is_wide:
+        if reference is None or candidate is None:
+            raise InputError("Name the two models, with --reference and --candidate.")
+        if scores:
+            raise InputError("--reference and --candidate name the scores. Leave out --scores.")
+        scores = [reference, candidate]
+    with source.placed(scores or source.columns_named(reference, candidate), areas, True) as data:
         if source.is_wide and len(set(data["scores"])) < 2:
             raise InputError("--candidate and --reference are one column. Name two models.")
-        if reference is None:
-            reference = default_reference(source.scoring_files, candidate)
-        options = data | {"missing": missing, "reference": reference, "margin": margin}
-        options["metrics"] = named = metrics or default_metrics(areas, cutoff)
-        result = _compared(areas, uncertainty, **options, **source.cutoff_arguments(cutoff, data))
-        fixed = overall_cutoff(result)
-        if not metrics:  # Even if it is required overall, a slice can lose it.
-            options["metrics"] = [*named, "sensitivity"]
-        in_use = _compared(areas, uncertainty, **options, threshold=fixed) if fixed else None
-    return decide(source.accounted(result), in_use, candidate, output, source.origin)
+        if reference is None and candidate is None and len(source.scoring_files) == 2:
+            reference = source.scoring_files[0]
+        result = rocwise.gate(
+            **_library_options(areas, uncertainty),
+            **data,
+            **source.cutoff_arguments(cutoff, data),
+            margin=margins,
+            reference=reference,
+            candidate=candidate,
+            metrics=metrics,
+            missing=missing,
+        )
+    console.deliver(source.accounted(result), output, source.origin)
+    return 0 if result.passed else 1
 
 
 @app.command(sort_key=4)
 def table(
     *,
-    tp: int,
-    fp: int,
-    fn: int,
-    tn: int,
+    tp: Count,
+    fp: Count,
+    fn: Count,
+    tn: Count,
     method: ProportionMethod = "exact",
     conf_level: float = 0.95,
     prevalence: float | None = None,

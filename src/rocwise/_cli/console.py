@@ -4,7 +4,6 @@ import io
 import sys
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
-from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,8 +16,6 @@ from rocwise._report.save import ILLUSTRATED, IMAGES, check_destination, write_w
 
 if TYPE_CHECKING:
     from rocwise._results.base import Result
-
-Verdict = dict[str, Any]
 
 #: Takes the result in place of the terminal, as the page of `rocwise app` does.
 receiver: ContextVar[Callable[["Result"], None] | None] = ContextVar("receiver", default=None)
@@ -112,53 +109,42 @@ def _contents(result: "Result", output: Output, extension: str) -> bytes:
     return result._rendered(extension, output.digits, **options)
 
 
-def _opening_with(result: "Result", sentences: tuple[str, ...]) -> "Result":
-    """A copy whose facts start with the sentences. It keeps the tables that were found already."""
-    copied = copy(result)
-    if cohort := getattr(result, "_cohort", None):
-        vars(copied)["_cohort"] = replace(cohort, origin=sentences + cohort.origin)
-    return copied
-
-
-def _save(result: "Result", output: Output, verdict: Verdict | None) -> None:
+def _save(result: "Result", output: Output) -> None:
     """All the files are made before any is written, so that a refusal leaves none."""
-    judged = _opening_with(result, (verdict["sentence"],)) if verdict else result
-    contents = [
-        _contents(result if extension == ".json" else judged, output, extension)
-        for extension in (path.suffix.lower() for path in output.output)
-    ]
+    contents = [_contents(result, output, path.suffix.lower()) for path in output.output]
     for path, own in zip(output.output, contents, strict=True):
         write_whole(check_destination(path), own)
         tell([f"Wrote {str(path)!r}."])
 
 
-def deliver(
-    result: "Result", output: Output, origin: tuple[str, ...] = (), verdict: Verdict | None = None
-) -> None:
-    """Save the files, and then print. A gate's `verdict` leads the JSON, and is all of the text."""
-    from rocwise._report import data, markdown, text
+def deliver(result: "Result", output: Output, origin: tuple[str, ...] = ()) -> None:
+    """Save the files, and then print. Of a gate, the text is only its verdict."""
+    from rocwise._report import data, text
     from rocwise._report.report import REPORT_ROWS
+    from rocwise._results.base import CohortResult
 
-    cohort = getattr(result, "_cohort", None)
-    notes = cohort.origin if cohort else ()
-    saved = _opening_with(result, origin)
+    notes: tuple[str, ...] = ()
+    saved, brief = result, hasattr(result, "sentence")
+    if isinstance(result, CohortResult):
+        notes = result._cohort.origin
+        saved = result._with_cohort(replace(result._cohort, origin=origin + notes))
     if receive := receiver.get():
         receive(saved)
         return
-    _save(saved, output, verdict)
+    _save(saved, output)
     if output.format != "text":
         tell(notes)
-    if verdict or output.format != "text":
+    if brief or output.format != "text":
         tell(f"warning: {warning}" for warning in result.warnings)
     if output.format == "json":
-        write(data.to_json((verdict or {}) | result._record()), for_programs=True)
+        write(data.to_json(result._record()), for_programs=True)
     elif output.format == "csv":
         write(data.to_csv(result._tables()), for_programs=True)
     elif output.format == "markdown":
-        lead = f"**{markdown.escape(printable(verdict['sentence']))}**\n\n" if verdict else ""
-        write(lead + saved.to_markdown(digits=output.digits), for_programs=True)
-    elif verdict:
-        write(printable(" ".join([verdict["sentence"], *notes])) + "\n")
+        write(saved.to_markdown(digits=output.digits), for_programs=True)
     else:
         with rounding(output.digits):
-            write(text.render(result._finished(REPORT_ROWS)) + "\n")
+            if sentence := getattr(result, "sentence", None):
+                write(printable(" ".join([sentence, *notes])) + "\n")
+            else:
+                write(text.render(result._finished(REPORT_ROWS)) + "\n")

@@ -1,7 +1,7 @@
 """From files and the names that the user typed to the library's arguments."""
 
 import math
-from collections import Counter
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
@@ -9,8 +9,10 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, TypeVar
 
+import polars as pl
+
 from rocwise._cli.options import Areas, Classes, Columns, Cutoff, File, Models
-from rocwise._cli.source import Source
+from rocwise._cli.source import Source, scoring_sources
 from rocwise._files import parquet_files
 from rocwise._messages import InputError, listing
 from rocwise._options import FROM_REPLICATES
@@ -106,9 +108,21 @@ class Input:
             for source in sources
             for note in source.table.notes
         )
-        return replace(
-            result, _cohort=replace(cohort, origin=notes, dropped=(*skipped, *cohort.dropped))
-        )
+        files = {
+            model: (self._sources[table].path, self._sources[table].table.find(column))
+            for model, (table, column) in cohort.sources.items()
+        }
+        dropped = *skipped, *cohort.dropped
+        return result._with_cohort(replace(cohort, origin=notes, dropped=dropped, sources=files))
+
+    def columns_named(self, *models: str | None) -> list[str] | None:
+        """Of several files, the models' own names if those are of columns or runs, not of files."""
+        names = [name for name in models if name is not None]
+        if "model" in self._roles or set(map(loosely, names)) & set(map(loosely, self._sources)):
+            return None
+        sources = self._sources.values()
+        held = (name in self._runs or any(own.find([name]) for own in sources) for name in names)
+        return names if len(names) == len(models) and all(held) else None
 
     def in_memory(self, scores: list[str] | None, only_named: bool = False) -> dict[str, Any]:
         """The library's arguments. Unless `only_named`, every model of --runs is taken."""
@@ -118,8 +132,10 @@ class Input:
         typed = [column for name in models for column in self._runs.get(name, [name])]
         if len(self._sources) > 1:
             self._check_columns("scores", typed)
-        shared = set() if typed else self._shared_scores()
-        graded = [own.read_scores(typed, self._levels, shared) for own in self._sources.values()]
+        sources = list(self._sources.values())
+        if sources[1:] and not typed:
+            sources = scoring_sources(sources)
+        graded = [own.read_scores(typed, self._levels) for own in sources]
         if self._levels and not any(graded):
             raise InputError("No score holds the words of --score-levels. Name one with --scores.")
         if len(self._sources) > 1:
@@ -138,13 +154,6 @@ class Input:
             called = [name if name in runs else source.table.find(name) for name in models]
             values = {name: values.get(name) for name in called}  # type: ignore[misc]
         return arguments | {"scores": values, "runs": runs or None}
-
-    def _shared_scores(self) -> set[str]:
-        """The columns that look like scores in more than one file."""
-        if len(self._sources) == 1:
-            return set()
-        counts = Counter(name for own in self._sources.values() for name in own.likely_scores()[0])
-        return {name for name, count in counts.items() if count > 1}
 
     def _of_several(self, models: list[str]) -> dict[str, Any]:
         tables = {
@@ -219,25 +228,38 @@ class Input:
             return asdict(cutoff)
         models = list(arguments["scores"]) if self.is_wide else self.scoring_files
         named = [text.rpartition("=") for text in given]
-        threshold: Any = list(map(_number_or_name, given))
+        threshold: Any = given
         if all(name.strip("<>") for name, _, _ in named):
-            threshold = {name: _number_or_name(value) for name, _, value in named}
+            threshold = {name: value for name, _, value in named}
         elif len(given) in (1, len(models)):
-            threshold = dict(zip(models, threshold, strict=True)) if given[1:] else threshold[0]
-        self._check_limits_of_detection(threshold, arguments["lower_is_positive"])
+            threshold = dict(zip(models, given, strict=True)) if given[1:] else given[0]
+        if isinstance(threshold, dict):
+            lower = arguments["lower_is_positive"]
+            threshold = {name: self._threshold(own, lower, name) for name, own in threshold.items()}
+        else:
+            several = [self._threshold(own, arguments["lower_is_positive"]) for own in given]
+            threshold = several if given[1:] else several[0]
         return asdict(cutoff) | {"threshold": threshold}
 
-    def _check_limits_of_detection(self, threshold: Any, lower: Any) -> None:
-        for table, source in self._sources.items():
-            for name, score in source.scores.items():
-                model = name if len(self._sources) == 1 else table
-                thresholds: Any = threshold if isinstance(threshold, list) else [threshold]
-                if isinstance(threshold, dict):
-                    thresholds = [threshold[model]] if model in threshold else threshold.values()
-                reverse = lower is True or loosely(model) in map(loosely, lower or ())
-                for at in thresholds:
-                    if not isinstance(at, str):
-                        score.check_threshold(at, reverse)
+    def _threshold(self, text: str, lower: Any, model: str | None = None) -> float | str:
+        """Checked against the model's cells or, if it is not known by its column, all scores'."""
+        scores = [
+            (name if len(self._sources) == 1 else table, score)
+            for table, source in self._sources.items()
+            for name, score in source.scores.items()
+        ]
+        runs = self._runs.get(model or "", [model])
+        scores = [(name, own) for name, own in scores if name in runs] or scores
+        graded = any(own.values.dtype == pl.Enum for _, own in scores)
+        threshold = _number_or_name(text if graded else re.sub(r"(?<=\d) ?%$", "e-2", text))
+        if isinstance(threshold, str):
+            return text
+        for name, score in scores:
+            score.check_unit(threshold, text)
+            score.check_threshold(
+                threshold, lower is True or loosely(name) in map(loosely, lower or ())
+            )
+        return threshold
 
     def _class_arguments(self) -> dict[str, Any]:
         named = self._classes.lower_is_positive

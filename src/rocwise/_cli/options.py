@@ -1,17 +1,37 @@
 """The command's groups of options. Their fields are named as the library's arguments are."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from cyclopts import Parameter
+from cyclopts import Parameter, Token
 
+from rocwise._messages import BadInputError
 from rocwise._options import BandKind, BestMethod, Focus, Interval, Method, PlotKind
 
 Several = Parameter(consume_multiple=1, json_list=False)
 Repeatable = Parameter(json_list=False)
 Figure = Parameter(group="Figures")
 Signed = Parameter(allow_leading_hyphen=True)
+
+
+def _whole_number(what: str, _: Any, tokens: Sequence[Token]) -> int:
+    """Cyclopts would round 63.4, and take 1.200 for 1."""
+    text = tokens[0].value.strip()
+    if not re.fullmatch(r"[+-]?\d[\d_]{0,30}(\.00?|[eE]\d)?", text):
+        how = ", without decimals or separators" if re.fullmatch(r"[\d.,' ]+", text) else ""
+        # No `ValueError`, which Cyclopts would wrap in words of its own.
+        raise BadInputError(f"{tokens[0].keyword} is {text[:40]!r}. Pass {what}{how}.")
+    return int(Decimal(text))
+
+
+_WHOLE = Parameter(converter=partial(_whole_number, "a whole number"))
+Whole = Annotated[int, _WHOLE]
+Count = Annotated[int, Parameter(converter=partial(_whole_number, "a count"))]
 
 
 @Parameter(name="*", group="File")
@@ -91,6 +111,8 @@ class Areas:
     """How limits are made. auto is score; wald gives pROC's DeLong limits."""
     scheduler: str | None = None
     """Work on a Dask cluster: its address, or local to start one."""
+    paired_runs: Annotated[bool, Parameter(group="Columns")] = False
+    """The models of --runs have the same readers or seeds, in the same order."""
 
 
 @Parameter(name="*", group="Cut-off")
@@ -98,7 +120,7 @@ class Areas:
 class Cutoff:
     threshold: Annotated[list[str] | None, Several] = None
     """A fixed threshold or category. As many as there are scores, or each as MODEL=VALUE, are one
-    for each. Otherwise several are all tried."""
+    for each. Otherwise several are all tried. 20% is 0.2."""
     sensitivity: float | None = None
     """The required sensitivity."""
     specificity: float | None = None
@@ -123,15 +145,17 @@ class Cutoffs(Cutoff):
 class Uncertainty:
     prevalence: float | None = None
     """Restate precision and predictive values for this prevalence."""
+    case_control: bool = False
+    """The classes were sampled apart, so what depends on the prevalence needs --prevalence."""
     conf_level: float = 0.95
     """The confidence level of two-sided intervals."""
-    boot_n: int = 1000
+    boot_n: Whole = 1000
     """The number of resamples."""
     boot_stratified: bool = False
     """The class counts were fixed by design."""
-    seed: int = 1
+    seed: Whole = 1
     """The seed of the resamples."""
-    threads: int | None = None
+    threads: Annotated[int | None, _WHOLE] = None
     """How many cores to use. By default, all."""
 
 
@@ -144,7 +168,7 @@ class Output:
         default_factory=list
     )
     """Files to write too: .html, .docx, .md, .tex, .xlsx, .json, .csv, .png, .svg, .pdf, .tiff."""
-    digits: int | None = None
+    digits: Annotated[int | None, _WHOLE] = None
     """The decimals to show. By default 3, or more for narrow intervals."""
     plot: Annotated[PlotKind | None, Figure] = None
     """The figure to save. By default, the report's first."""

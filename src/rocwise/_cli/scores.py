@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -28,6 +28,24 @@ class Score(NamedTuple):
     values: pl.Series
     low: float | None = None
     high: float | None = None
+    #: Whether its cells are written as in "23.4%", and so were divided by 100.
+    in_percent: bool = False
+
+    def check_unit(self, threshold: float, text: str) -> None:
+        """Refuse a threshold that is plainly a hundred times too large or too small."""
+        if not (self.in_percent or text.endswith("%")):
+            return
+        most: Any = self.values.alias("").cast(pl.Float64).max()
+        if self.in_percent and not text.endswith("%") and math.inf > threshold > most:
+            raise InputError(
+                f"--threshold is {text}, but the cells of {self.values.name!r} are percentages, "
+                f"up to {100 * most:.4g}%. If you mean {text}%, write it so."
+            )
+        if not self.in_percent and text.endswith("%") and most is not None and most > 1:
+            raise InputError(
+                f"--threshold is {text}, or {threshold:g}, but the cells of {self.values.name!r} "
+                f"are plain numbers, up to {most:.4g}. Write it as they are, without the sign."
+            )
 
     def check_threshold(self, threshold: float, lower_is_positive: bool) -> None:
         """Refuse a threshold that would put some of the tied values on each side."""
@@ -46,6 +64,16 @@ class Score(NamedTuple):
 
 
 def read_score(table: Table, name: str) -> Score:
+    score, cells = _read_score(table, name), table.load(table.position(name)).alias("")
+    if score.values.dtype.is_float() and is_text(cells) and score.values.count():
+        first = score.values.alias("").is_not_null().arg_max() or 0
+        if tidy(as_text(cells.slice(first, 1))).item().endswith("%"):
+            table.note(f"Read the percentages in {table.find(name)!r} as shares: 20% is 0.2.")
+            return score._replace(in_percent=True)
+    return score
+
+
+def _read_score(table: Table, name: str) -> Score:
     try:
         return Score(table.numbers(name))
     except InputError:

@@ -3,8 +3,11 @@
 import math
 import os
 import re
-from collections.abc import Mapping, Sequence, Set
-from typing import Any
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, NoReturn
+
+import polars as pl
 
 from rocwise._cli.console import tell
 from rocwise._cli.options import File
@@ -51,11 +54,11 @@ class Source:
             return self.table.numbers(name)
         return self.table.categories(name, {"labels": "label", "by": "group"}.get(role, "id"))  # type: ignore[arg-type]
 
-    def read_scores(self, typed: Sequence[str], levels: list[str] | None, shared: Set[str]) -> bool:
+    def read_scores(self, typed: Sequence[str], levels: list[str] | None) -> bool:
         """Fill `scores`, and say whether any holds the words of `levels`."""
         self._check_memory(len(typed) + len(self.roles) if typed else len(self.table.columns))
         graded = False
-        for key, name in self.score_names(typed, shared=shared).items():
+        for key, name in self.score_names(typed).items():
             grades = read_grades(self.table, name, levels) if levels else None
             self.scores[key if self._several else name] = (
                 read_score(self.table, name) if grades is None else Score(grades)
@@ -69,12 +72,8 @@ class Source:
         return score_columns(self.table, used, numeric)
 
     def score_names(
-        self,
-        typed: Sequence[str] | None,
-        numeric: list[str] | None = None,
-        shared: Set[str] = frozenset(),
+        self, typed: Sequence[str] | None, numeric: list[str] | None = None
     ) -> dict[str, str]:
-        """If files have `shared` scores, a file with labels has no other scores."""
         if typed:
             names = self.find(typed)
             if both := set(self.roles["labels"].values()) & set(names.values()):
@@ -83,9 +82,6 @@ class Source:
                 )
             return names
         taken, left_out = self.likely_scores(numeric)
-        if shared and self.roles["labels"]:
-            left_out |= {name: "in no other file" for name in taken if name not in shared}
-            taken = [name for name in taken if name in shared]
         passed = "; ".join(f"{name!r} ({reason})" for name, reason in left_out.items())
         passed = passed and f" Left out: {passed}."
         if not taken and not self._several:
@@ -105,6 +101,47 @@ class Source:
                 f"of memory, and there are {memory / 2**30:,.1f} GiB. Pass --scheduler local to "
                 "work through them in parts."
             )
+
+
+def scoring_sources(sources: Sequence[Source]) -> list[Source]:
+    """Of several files whose scores are not named, those that hold any. Doubt is an error.
+
+    If other files share the name of their scores, a file that alone has the labels holds none.
+    """
+    likely = {source: source.likely_scores() for source in sources}
+    counts = Counter(name for taken, _ in likely.values() for name in taken)
+    shared = [name for name, count in counts.items() if count > 1]
+    labelled = [source for source in sources if source.roles["labels"]]
+    for source, (taken, left_out) in list(likely.items()):
+        own = [name for name in taken if name not in shared]
+        empty = [name for name, why in left_out.items() if why == "empty"]
+        others = sum(bool(found) for other, (found, _) in likely.items() if other is not source)
+        if labelled == [source] and own == taken and (shared or (others > 1 and not taken)):
+            del likely[source]
+        elif empty:
+            _refuse_guess(
+                f"The column {empty[0]!r} of {source.path!r} is empty, and may be its scores"
+            )
+        elif source in labelled and own and own != taken:
+            _refuse_guess(f"Any of {listing(taken)} could be the scores in {source.path!r}")
+    # What the files agree on describes the cases, unless they hold nothing else.
+    unused = any(
+        taken[1:] or {"text", "categories"} & set(left_out.values())
+        for taken, left_out in likely.values()
+    )
+    for name in shared if unused else ():
+        first, *rest = (
+            read_score(source.table, name).values.cast(pl.Float64).sort()
+            for source, (taken, _) in likely.items()
+            if name in taken
+        )
+        if any(map(first.equals, rest)):
+            _refuse_guess(f"{name!r} has the same values in several files, so it may be no score")
+    return list(likely)
+
+
+def _refuse_guess(doubt: str) -> NoReturn:
+    raise InputError(f"{doubt}. Name the columns of scores with --scores.")
 
 
 def _memory() -> float:

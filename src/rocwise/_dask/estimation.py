@@ -85,7 +85,9 @@ class Frame:
             send = partial(units.send_cluster_sizes, len(self.blocks))
             counted = self._run("Counting clusters", send, units.count_clusters)
             census, n_units = map(total, zip(*counted, strict=True))
-            sizes = Sizes(replace(census, rows=sizes.classes.rows), n_units, True, sizes.weighted)
+            sizes = Sizes(
+                replace(census, rows=sizes.classes.rows), n_units, True, sizes.row_weights
+            )
             cohort = replace(cohort, n_clusters=n_units.item())
         check_stratified(sizes, resampling)
         refuse_shortfall(segment_shortfalls(sizes, BOTH_CLASSES)[0])

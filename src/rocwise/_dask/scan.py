@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial, reduce
 from typing import Any, NamedTuple
 
@@ -20,7 +19,7 @@ from rocwise._study.columns import Column, to_column
 from rocwise._study.complements import Pairs, find_pairs, merge_pairs, refuse_complements
 from rocwise._study.labels import Classes, loosely, merge_spellings
 from rocwise._study.rows import Fault
-from rocwise._study.sizes import Census, Sizes
+from rocwise._study.sizes import Census, RowWeights, Sizes
 from rocwise._study.study import Study
 
 #: The distinct labels come to the client, so there must be a limit.
@@ -59,8 +58,8 @@ class _Summary(NamedTuple):
     n_filled: int
     #: The least and the greatest, of the rows used.
     weights: list[float]
-    #: Of the classes, with weights as shares of the greatest.
-    census: Census
+    #: With weights as shares of the greatest.
+    sizes: Sizes
     glimpses: list[Glimpse]
     pairs: Pairs
 
@@ -190,7 +189,7 @@ def _summarise(partition: Any, request: Request, classes: Classes, share: float)
         dropped,
         checks.count_filled(columns.models.values(), rows),
         weights,
-        Study(np.array([[n_negative, rows.size - n_negative]]), (), shares).sizes.classes,
+        Study(np.array([[n_negative, rows.size - n_negative]]), (), shares).sizes,
         [
             glimpse(name, partition[request.scores[name]], column, rows, drawn)
             for name, column in columns.models.items()
@@ -200,12 +199,16 @@ def _summarise(partition: Any, request: Request, classes: Classes, share: float)
 
 
 def _sizes(parts: Sequence[_Summary], heaviest: float | None) -> Sizes:
-    def rescaled(part: _Summary) -> Census:
-        share, own = part.weights[1] / heaviest if heaviest and part.weights else 1.0, part.census
-        return replace(own, weight=own.weight * share, squares=own.squares * share**2)
-
-    census = reduce(Census.__add__, map(rescaled, parts))
-    return Sizes(census, census.rows.sum(axis=1, keepdims=True), False, heaviest is not None)
+    rows = np.sum([part.sizes.classes.rows for part in parts], axis=0)
+    weight, squares, row_weights = rows, rows, None
+    if heaviest:
+        each = ((part.sizes.row_weights, part.weights) for part in parts)
+        rescaled = (own * (ends[1] / heaviest) for own, ends in each if own)
+        row_weights = reduce(RowWeights.__add__, rescaled)
+        weight, squares, _ = row_weights.powers
+    return Sizes(
+        Census(rows, weight, rows, squares), rows.sum(1, keepdims=True), False, row_weights
+    )
 
 
 def _merge_faults(parts: Sequence[_Summary]) -> Iterator[Fault]:

@@ -67,6 +67,18 @@ class Beside(Estimates):
         return np.concatenate([part.counts for part in self.parts], axis=-1)
 
     @property
+    def fraction(self) -> tuple[Floats, Floats] | None:
+        fractions = [part.fraction for part in self.parts]
+        if any(own is None for own in fractions):
+            return None
+        hits, totals = np.concatenate(fractions, axis=-1)  # type: ignore[arg-type]
+        return hits, totals
+
+    @property
+    def unit_costs(self) -> Floats:
+        return self._each(lambda part: part.unit_costs)
+
+    @property
     def notes(self) -> Array:
         return np.where(super().notes, super().notes, self._each(lambda part: part.notes))
 

@@ -98,7 +98,23 @@ class Estimates:
     @lazy
     def usable(self) -> Bools:
         """Where there can be an interval."""
-        return np.array([[reason is None] for reason in self.shortfalls]) & ~np.isnan(self.values)
+        enough = np.array([[reason is None] for reason in self.shortfalls])
+        return enough & ~(np.isnan(self.values) | self.unbounded)
+
+    @property
+    def averaged_over(self) -> str:
+        """What the values are means over, if anything."""
+        return "folds" if self.n_folds else ""
+
+    @lazy
+    def unbounded(self) -> Bools:
+        """The means that have an infinite term. Its own limits say nothing of the mean's."""
+        return np.isinf(self.values) & bool(self.averaged_over)
+
+    @property
+    def make_up(self) -> Indices:
+        """A number for each segment. It differs where means are over different outcomes."""
+        return np.zeros(len(self.values), np.intp)
 
     def masked(self, values: Any, blank: Any = np.nan) -> Any:
         """Blank where there can be no interval."""
@@ -123,12 +139,15 @@ class Estimates:
 
     @property
     def fraction(self) -> tuple[Floats, Floats] | None:
-        plain = type(self) is Estimates and not self.sizes.weighted and not self.n_folds
-        return self.metric.counted(self) if plain else None
+        return None if self.sizes.weighted or self.averaged_over else self.metric.counted(self)
 
     @property
     def notes(self) -> Array:
-        return np.array(self.shortfalls, object)[:, None]
+        notes = np.array(self.shortfalls, object)[:, None]
+        if not self.unbounded.any():
+            return notes
+        infinite = f"infinite in one of the {self.averaged_over}"
+        return np.where(self.unbounded & np.equal(notes, np.array(None)), infinite, notes)
 
     @property
     def df(self) -> Floats:
@@ -304,6 +323,19 @@ class Estimates:
         if interval == "score" and pairs.a.size:
             return self._default_differences(pairs, conf_level)
         return self.wald_differences(pairs)
+
+    @property
+    @quietly
+    def unit_costs(self) -> Floats:
+        """The most that failing outright on one unit could cost each model."""
+        return np.broadcast_to(self.metric.unit_costs(self), self.values.shape)
+
+    def costs_at_stake(self, pairs: Pairs) -> Floats:
+        """The `unit_costs` of each pair's second model, on the rows that they are compared on."""
+        if self.of_pair and pairs.a.size:
+            each = (self.of_pair(a, b) for a, b in zip(*pairs, strict=True))
+            return np.hstack([own.unit_costs[:, 1:] for own in each])
+        return self.unit_costs[:, pairs.b]
 
     def _masked_pairs(self, pairs: Pairs, found: Pivot) -> Pivot:
         values, usable = (

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocwise._arrays import Floats, quietly
+from rocwise._arrays import Bools, Floats, quietly
 from rocwise._inference.estimates import Estimates
 from rocwise._inference.metric import Metric
 from rocwise._inference.moments import (
@@ -123,16 +123,18 @@ def influence_values(study: Study, metric: Metric, stratified: bool) -> Floats:
     cells.for_each_model(fill)
     if len(cells.counts) > 1:
         np.nan_to_num(influence, copy=False, posinf=0.0, neginf=0.0)
-    return influence if cells is study else influence_on_mean(influence, cells, study)
+    if cells is study:
+        return influence
+    filled = cells.segments.lengths.reshape(len(study.counts), -1) > 0
+    return influence_on_mean(influence, cells, study, filled)
 
 
-def influence_on_mean(influence: Floats, cells: Study, study: Study) -> Floats:
-    """From that on each cell's estimate to that on the mean over a segment's filled cells."""
+def influence_on_mean(influence: Floats, cells: Study, study: Study, counted: Bools) -> Floats:
+    """From that on each cell's estimate to that on the mean of each segment's `counted` cells."""
     assert cells.origin is not None
-    n_folds = np.count_nonzero(cells.segments.lengths.reshape(len(study.counts), -1), axis=1)
     of_mean = np.empty_like(influence)
-    of_mean[:, cells.origin.rows] = influence
-    study.segments.update(of_mean, np.divide, n_folds)
+    of_mean[:, cells.origin.rows] = np.where(cells.segments.spread(counted.ravel()), influence, 0.0)
+    study.segments.update(of_mean, np.divide, counted.sum(axis=1))
     return of_mean
 
 

@@ -89,6 +89,7 @@ class Groups:
         correlations = np.full(first.values.shape, np.nan if self.obstacle else 0.0)
         for model, own in enumerate(() if self.obstacle else self._correlations()):
             correlations[:, model] = 0.0 if own is None else own[a, b]
+        correlations[self.found.make_up[a] != self.found.make_up[b]] = np.nan
         x, y = self.found.std_errors[a], self.found.std_errors[b]
         variances = np.maximum(x * x + y * y - 2 * correlations * x * y, 0)
         values, std_errors = denoised(first.values - second.values, np.sqrt(variances))
@@ -120,6 +121,8 @@ class Groups:
     ) -> Verdict:
         if segments.size < 2:
             return no_verdict("needs two subgroups with both classes")
+        if np.ptp(self.found.make_up[segments]):
+            return no_verdict("the subgroups' averages are of different outcomes")
         if segments.size == 2:  # It is then the test of their difference.
             gap = self._two(*segments.tolist())
             df = np.broadcast_to(gap.df, gap.values.shape)[0, model]

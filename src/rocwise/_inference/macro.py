@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocwise._arrays import Array, Bools, Floats, Limits, quietly
+from rocwise._arrays import Array, Bools, Floats, Indices, Limits, quietly
 from rocwise._inference import hypotheses, intervals
 from rocwise._inference.distributions import t_value
 from rocwise._inference.estimates import Estimates, Pairs
@@ -14,7 +14,9 @@ from rocwise._inference.hypotheses import Verdict
 from rocwise._inference.pivots import Pivot
 from rocwise._inference.resamples import Resampling
 from rocwise._lazy import lazy
+from rocwise._messages import listing
 from rocwise._options import Interval
+from rocwise._study.sizes import BOTH_CLASSES
 from rocwise._study.study import Study
 
 _WIDENED = "widened as far as their terms' own limits combine to (MOVER; Zou, Huang and Zhang 2009)"
@@ -34,6 +36,10 @@ class Mean(Estimates):
         raise NotImplementedError
 
     @property
+    def fraction(self) -> None:
+        return None
+
+    @property
     def baseline(self) -> Floats:
         return self.mean(np.broadcast_to(self.parts.baseline, self.parts.values.shape))
 
@@ -46,13 +52,18 @@ class Mean(Estimates):
         squares = np.array([self.mean(own**2) for own in of_parts])
         return np.where(std_errors > 0, shrink, 1) * np.sqrt(squares)
 
+    @property
+    def _least_errors(self) -> Floats:
+        """The standard errors, or those that the cases alone give if they are greater."""
+        return self.std_errors
+
     def _default_limits(self, conf_level: float) -> Limits:
         values, parts = self.values, self.parts
         half_widths = t_value(conf_level, self.class_df) * self.std_errors
         student = intervals.transformed(values, half_widths, self.metric.bounds)
         lower, upper = intervals.either(self.without_spread, (values, values), student)
         reaches = np.array(parts.limits("score", conf_level)) - parts.values
-        down, up = self._reaches(reaches, parts.std_errors, self.std_errors)
+        down, up = self._reaches(reaches, parts.std_errors, self._least_errors)
         return np.fmin(lower, values - down), np.fmax(upper, values + up)
 
     @property
@@ -70,56 +81,106 @@ class Mean(Estimates):
 
 @quietly
 def macro_average(study: Study, parts: Estimates, stratified: bool) -> "Macro":
-    """`parts` are the estimates of `study.by_outcome`."""
-    assert study.outcomes is not None
-    outcomes, replicates = study.outcomes.levels, parts.replicates
-    shape = len(study.counts), len(outcomes), -1
-    if replicates is not None:  # An outcome that lost a class stays at its estimate.
+    """`parts` are the estimates of `study.by_outcome`.
+
+    An outcome that has no value because it lacks a class is left out.
+    """
+    lacking = ~parts.sizes.holds(1, BOTH_CLASSES)[:, 0] & np.isnan(parts.values).all(axis=1)
+    counted = ~lacking.reshape(len(study.counts), -1)
+    counted |= ~counted.any(axis=1, keepdims=True)
+    if (replicates := parts.replicates) is not None:
+        # An outcome that lost a class stays at its estimate.
         kept = np.where(np.isnan(replicates), parts.values[..., None], replicates)
-        replicates = kept.reshape(*shape[:2], *kept.shape[1:]).mean(axis=1)
-    reasons: list[str | None] = [None] * len(study.counts)
-    source = _FromOutcomes(study, parts.metric, stratified, parts)
-    values = parts.values.reshape(*shape[:2], parts.values.shape[1]).mean(axis=1)
+        replicates = _mean(kept, counted)
     return Macro(
-        parts.metric, study.sizes, values, reasons, source, replicates, parts.n_folds, parts=parts
+        parts.metric,
+        study.sizes,
+        _mean(parts.values, counted),
+        [None] * len(study.counts),
+        _FromOutcomes(study, parts.metric, stratified, parts, counted),
+        replicates,
+        parts.n_folds,
+        parts=parts,
+        counted=counted,
     )
+
+
+def _by_outcome(of_parts: Array, counted: Bools) -> tuple[Array, Bools]:
+    """From (parts, ...) to (segments, outcomes, ...), with a mask of those that count."""
+    mask = counted.reshape(*counted.shape, *[1] * (of_parts.ndim - 1))
+    return of_parts.reshape(*counted.shape, *of_parts.shape[1:]), mask
+
+
+def _mean(of_parts: Floats, counted: Bools) -> Floats:
+    values, mask = _by_outcome(of_parts, counted)
+    return values.mean(axis=1, where=mask)
 
 
 @dataclass(frozen=True, eq=False)
 class _FromOutcomes(FromRows):
     parts: Estimates
+    counted: Bools
 
     @property
     def influence(self) -> Floats:
-        return influence_on_mean(self.parts.source.influence, self.parts.source.study, self.study)
+        cells = self.parts.source
+        return influence_on_mean(cells.influence, cells.study, self.study, self.counted)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Macro(Mean):
+    #: The outcomes that each mean is over: (segments, outcomes).
+    counted: Bools
+    averaged_over = "outcomes"
+
     def mean(self, of_parts: Floats) -> Floats:
-        return of_parts.reshape(len(self.values), -1, of_parts.shape[1]).mean(axis=1)
+        return _mean(of_parts, self.counted)
+
+    @lazy
+    def make_up(self) -> Indices:
+        return np.unique(self.counted, axis=0, return_inverse=True)[1].ravel()
 
     @lazy
     def usable(self) -> Bools:
-        return np.equal(self.notes, np.array(None)) & ~np.isnan(self.values)
+        return np.equal(self._obstacles, np.array(None)) & ~np.isnan(self.values)
+
+    @property
+    def _outcomes(self) -> Array:
+        assert self.source.study.outcomes is not None
+        return np.array(self.source.study.outcomes.levels, object)
+
+    @lazy
+    def _obstacles(self) -> Array:
+        """A model's first outcome that has no interval leaves its mean without one."""
+        of_parts = np.broadcast_to(self.parts.notes, self.parts.values.shape)
+        of_parts, mask = _by_outcome(of_parts, self.counted)
+        notes, outcomes = np.broadcast_to(super().notes, self.values.shape).copy(), self._outcomes
+        for segment, outcome, model in np.argwhere(of_parts.astype(bool) & mask):
+            own = f"{of_parts[segment, outcome, model]} in outcome {outcomes[outcome]!r}"
+            notes[segment, model] = notes[segment, model] or own
+        return notes
 
     @lazy
     def notes(self) -> Array:
-        """A model's first outcome that has no interval leaves its mean without one."""
-        outcomes = self.source.study.outcomes
-        assert outcomes is not None
-        of_parts = np.broadcast_to(self.parts.notes, self.parts.values.shape)
-        notes = np.broadcast_to(super().notes, self.values.shape).copy()
-        for cell, model in zip(*of_parts.nonzero(), strict=True):
-            segment, outcome = divmod(cell, len(outcomes.levels))
-            own = f"{of_parts[cell, model]} in outcome {outcomes.levels[outcome]!r}"
-            notes[segment, model] = notes[segment, model] or own
+        notes = self._obstacles.copy()
+        for segment in np.flatnonzero(~self.counted.all(axis=1)):
+            left_out = f"without {listing(self._outcomes[~self.counted[segment]])}"
+            notes[segment] = [own or f"{left_out}, for lack of a class" for own in notes[segment]]
         return notes
 
     @property
     def counts(self) -> Floats:
-        counts = self.parts.counts
-        return counts.reshape(2, len(self.values), -1, counts.shape[-1]).sum(axis=2)
+        counts, mask = _by_outcome(self.parts.counts.swapaxes(0, 1), self.counted)
+        return counts.sum(axis=1, where=mask).swapaxes(0, 1)
+
+    @property
+    @quietly
+    def unit_costs(self) -> Floats:
+        """A unit may fail in one outcome, or in all that it has."""
+        costs, mask = _by_outcome(self.parts.unit_costs, self.counted)
+        in_one = costs.max(axis=1, where=mask, initial=0) / mask.sum(axis=1)
+        in_all = self.mean(self.parts.unit_costs * self.parts.sizes.fewer) / self.sizes.fewer
+        return np.fmax(in_one, in_all)
 
     @property
     def df(self) -> Floats:
@@ -129,7 +190,7 @@ class Macro(Mean):
     @quietly
     def class_df(self) -> Floats:
         """Satterthwaite's, so that a rare outcome which carries the variance counts as rare."""
-        variances, count = self.parts.std_errors**2, len(self.parts.values) / len(self.values)
+        variances, count = self.parts.std_errors**2, self.counted.sum(axis=1, keepdims=True)
         df = count * self.mean(variances) ** 2 / self.mean(variances**2 / self.parts.class_df)
         return np.fmin(df, self.sizes.df)
 
@@ -156,6 +217,12 @@ class Macro(Mean):
         return replace(found, df=df, spreads=(down, up), method="t and MOVER")
 
     def cautions(self, names: Sequence[str], interval: Interval) -> list[str]:
-        if reason := next(filter(None, self.notes[0]), None):
+        if not self.unbounded[0].any() and (reason := next(filter(None, self._obstacles[0]), None)):
             return [f"The macro average has no interval: {reason}. Leave that outcome out."]
-        return self.metric.cautions(self, names, "wald")
+        texts = self.metric.cautions(self, names, "wald")
+        if (left_out := self._outcomes[~self.counted[0]]).size:
+            texts.append(
+                f"The macro average of {self.metric.title} leaves out {listing(left_out)}, for "
+                f"lack of a class. It is the mean of {listing(self._outcomes[self.counted[0]])}."
+            )
+        return texts

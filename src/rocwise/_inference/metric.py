@@ -14,11 +14,16 @@ from rocwise._inference.hypotheses import Verdict
 from rocwise._inference.pivots import Pivot
 from rocwise._inference.resamples import Resamples, Resampling
 from rocwise._options import Focus, Interval
+from rocwise._ranking.formulas import negative_factor
 from rocwise._study.sizes import BOTH_CLASSES, Needs, Sizes
 from rocwise._study.study import Study
 
 if TYPE_CHECKING:
     from rocwise._inference.estimates import Estimates, Pairs
+
+
+def at_prevalence(title: str, prevalence: float | None) -> str:
+    return f"{title} at {100 * prevalence:.6g}% prevalence" if prevalence else title
 
 
 class Metric(ABC):
@@ -37,7 +42,11 @@ class Metric(ABC):
     needs: Needs = BOTH_CLASSES
     #: Whether the value changes with the balance of the classes.
     uses_prevalence = False
+    #: Whether it keeps its meaning when each subgroup is restated for one prevalence.
+    restates_groups = True
     uses_cutoff = False
+    #: At a cut-off, the rate that a model could give up while this measure does not suffer.
+    blind_to: str | None = None
     #: Whether it is shown as a percentage.
     is_proportion = False
     #: The prevalence that it is restated for, in place of the study's.
@@ -86,11 +95,26 @@ class Metric(ABC):
     def follows_prevalence(self) -> bool:
         return self.uses_prevalence and self.prevalence is None
 
+    @property
+    def heading(self) -> str:
+        """The title, with any prevalence that it is restated for."""
+        return at_prevalence(self.title, self.prevalence if self.uses_prevalence else None)
+
     def negative_factor(self, positives: Any, negatives: Any) -> Any:
         """The weight of a negative that gives these totals the metric's `prevalence`."""
+        return negative_factor(positives, negatives, self.prevalence)
+
+    def row_factors(self, study: Study, counts: Floats | float = 1.0) -> Floats:
+        """What restating for the prevalence does to the weight of each row, drawn so many times."""
         if self.prevalence is None:
-            return 1.0
-        return positives * (1 - self.prevalence) / (negatives * self.prevalence)
+            return np.ones(1)
+        weights = study.weighted(np.ones(len(study))) * counts
+        negatives, positives = (
+            study.segments.sums(weights * own) for own in (~study.labels, study.labels)
+        )
+        return np.where(
+            study.labels, 1.0, study.segments.spread(self.negative_factor(positives, negatives))
+        )
 
     @abstractmethod
     def values(self, study: Study) -> Floats:
@@ -143,6 +167,15 @@ class Metric(ABC):
         """The default statistic for paired differences."""
         df = np.minimum(*(estimates.class_df[:, models] for models in pairs))
         return replace(estimates.wald_differences(pairs), df=df)
+
+    def unit_costs(self, estimates: "Estimates") -> Floats:
+        """The most that failing outright on one unit could cost each model. A margin needs it.
+
+        Unless the metric knows better, that is the unit's share of its class, times the range.
+        """
+        sizes = estimates.sizes
+        shares = np.fmax.reduce(sizes.heavy / sizes.classes.weight, axis=1, keepdims=True)
+        return shares * (self.span if self.span < np.inf else np.abs(estimates.values))
 
     def differences_sentence(self) -> str:
         """Completes "Models were compared by ..."."""

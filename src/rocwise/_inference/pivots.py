@@ -87,29 +87,29 @@ class PairedProportions(Pivot):
 @dataclass(frozen=True, kw_only=True)
 class _Joined(Pivot):
     parts: Sequence[Pivot]
-    order: Indices | slice
+    order: Indices | None
 
     def p_values(
         self, alternative: Alternative = "two-sided", null: Floats | float = 0.0
     ) -> Floats:
-        return np.hstack([part.p_values(alternative, null) for part in self.parts])[:, self.order]
+        return _side_by_side([part.p_values(alternative, null) for part in self.parts], self.order)
 
     def limits(self, conf_level: float) -> Limits:
-        lower, upper = np.concatenate([part.limits(conf_level) for part in self.parts], -1)[
-            ..., self.order
-        ]
-        return lower, upper
+        lower, upper = zip(*(part.limits(conf_level) for part in self.parts), strict=True)
+        return _side_by_side(lower, self.order), _side_by_side(upper, self.order)
+
+
+def _side_by_side(parts: Sequence[Any], order: Indices | None) -> Any:
+    return np.hstack(parts) if order is None else np.take_along_axis(np.hstack(parts), order, 1)
 
 
 def join(
-    parts: Sequence[Pivot], order: Indices | slice = slice(None), counts: Floats | None = None
+    parts: Sequence[Pivot], order: Indices | None = None, counts: Floats | None = None
 ) -> Pivot:
-    """Side by side, each with its own kind of statistic."""
+    """Side by side, each with its own kind of statistic. `order` picks each segment's columns."""
 
     def joined(pick: Callable[[Pivot], Any]) -> Any:
-        return np.hstack([np.broadcast_to(pick(part), part.values.shape) for part in parts])[
-            :, order
-        ]
+        return _side_by_side([np.broadcast_to(pick(own), own.values.shape) for own in parts], order)
 
     values, std_errors, df, below, above, method = (
         joined(attrgetter(name))

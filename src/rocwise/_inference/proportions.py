@@ -32,6 +32,38 @@ def ratio_limits(ratios: Floats, log_variances: Floats, conf_level: float) -> Li
     return np.exp(np.log(ratios) - half_widths), np.exp(np.log(ratios) + half_widths)
 
 
+def koopman_limits(x: Floats, m: Floats, y: Floats, n: Floats, conf_level: float) -> Limits:
+    """Koopman's (1984) score limits for the ratio of x / m to y / n."""
+    hits, totals = np.reshape(np.broadcast_arrays(x, y, m, n), (2, 2, *np.shape(x + y + m + n)))
+    lower, inverse = _koopman_lower(hits, totals, hits[::-1], totals[::-1], z_value(conf_level))
+    return lower, 1 / inverse
+
+
+def _koopman_lower(x: Floats, m: Floats, y: Floats, n: Floats, z: float) -> Floats:
+    """Under a smaller ratio, the likeliest shares are (x - s) / (m - s) and (y + s) / (n + s).
+
+    The chi-square is then s^2 (a / (x - s) + b / (y + s)), with a = 1 - x / m and b = 1 - y / n.
+    Setting it to z^2 gives a cubic in 1 / s, whose greatest root Newton's method nears from above.
+    """
+    a, b, square = 1 - x / m, 1 - y / n, z * z
+    third, second, first = square * x * y, square * (x - y), square + a * y + b * x
+    # Up to here, neither term of the chi-square passes half of z^2.
+    root = np.maximum(
+        (1 + np.sqrt(1 + 8 * a * x / square)) / (2 * x),
+        4 * b / square / (1 + np.sqrt(1 + 8 * b * y / square)),
+    )
+    for _ in range(60):
+        value = ((third * root + second) * root - first) * root + b - a
+        step = value / ((3 * third * root + 2 * second) * root - first)
+        if not (moving := step > 1e-14 * root).any():
+            break
+        root -= np.where(moving, step, 0.0)
+    shift = 1 / root
+    # From the chi-square itself, as (x - s) / (m - s) is 0 / 0 where x is m.
+    share = 1 / (1 + m * (square * root * root - b / (y + shift)))
+    return np.where(x > 0, share * (n + shift) / (y + shift), 0.0)
+
+
 def _beta_quantile(a: Floats, b: Floats, tail: float, *, upper: bool) -> Floats:
     """SciPy's inverse is up to 3e-11 off in large tables, which one Newton step mends."""
     from scipy import special

@@ -22,6 +22,8 @@ class Plan(NamedTuple):
     resampling: Resampling
     #: The prevalence that metrics are restated for, if the user gave one.
     prevalence: float | None = None
+    #: Whether it is a case-control study without one, which can say nothing that depends on it.
+    lacks_prevalence: bool = False
 
 
 def estimate_shaped(root: Study, level: str | None, plan: Plan) -> list[list[Estimates]]:
@@ -50,7 +52,7 @@ def _each_score(root: Study, level: str | None, plan: Plan) -> list[list[Estimat
     def at_level(study: Study) -> Study:
         return getattr(study, level) if level else study
 
-    metrics, resampled, resampling, _ = plan
+    metrics, resampled, resampling = plan[:3]
     study, shared = at_level(root), None
     if resampled and (root.outcomes or (root.gaps is not None and root.has_runs)):
         shared = bootstrap(study, resampling)  # What is averaged must be resampled together.

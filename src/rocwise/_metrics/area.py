@@ -41,8 +41,7 @@ class ExtraUnits(NamedTuple):
 
 
 def extra_units(sizes: Sizes) -> ExtraUnits:
-    """Each weighs what an effective unit of its class does."""
-    weights = (sizes.classes.squares / sizes.classes.weight).T[[1, 0, 1, 0]]
+    weights = sizes.unseen.T[[1, 0, 1, 0]]
     tp, fp, last_tp, last_fp = _EXTRA_UNITS.T[..., None] * weights[:, None]
     negatives, positives = sizes.classes.weight.T
     return ExtraUnits(tp, fp, positives + tp + last_tp, negatives + fp + last_fp, last_tp)
@@ -166,6 +165,11 @@ class Area(Metric):
         """The most that one more unit could lower and raise the area, on the scale from 0 to 1."""
         moves = self.moves(estimates) / self.span
         return np.maximum(-moves.min(axis=0), 0), np.maximum(moves.max(axis=0), 0)
+
+    def unit_costs(self, estimates: Estimates) -> Floats:
+        """A negative on top, or a positive last."""
+        sizes = estimates.sizes
+        return (-self.moves(estimates)[:2] * (sizes.heavy / sizes.unseen).T[..., None]).max(axis=0)
 
     def limits(self, estimates: Estimates, conf_level: float) -> Limits:
         """Wilson's form with the observed variance, widened by what one more unit could do."""

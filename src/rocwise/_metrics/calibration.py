@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple, Self
+from typing import NamedTuple, NoReturn, Self
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from rocwise._inference.metric import Metric
 from rocwise._inference.moments import adjust, centre
 from rocwise._inference.pivots import Pivot
 from rocwise._inference.resamples import Resamples
-from rocwise._messages import InputError, listing
+from rocwise._messages import InputError, arg, listing
 from rocwise._metrics import logistic
 from rocwise._options import Interval
 from rocwise._study.sizes import Sizes
@@ -42,6 +42,14 @@ def _logits(study: Study, model: int) -> tuple[Floats, Floats]:
     return np.log(risks) - np.log1p(-risks), study.weighted(1.0 - certain)
 
 
+def refuse_restated_groups(what: str) -> NoReturn:
+    raise InputError(
+        f"{arg.prevalence} would give every subgroup of {arg.by} the same risk, and so make right "
+        f"risks look wrong in {what}. Leave out one of the two; or, if the classes were sampled at "
+        f"different rates, give {arg.weights}."
+    )
+
+
 def _sandwich_df(squares: Floats, fourths: Floats, n_units: Floats) -> Floats:
     """Satterthwaite's, from sums of powers of the units' deviations (Pan and Wall 2002).
 
@@ -58,6 +66,7 @@ class Calibration(Metric):
     better = None
     bounds = -np.inf, np.inf
     uses_prevalence = True
+    restates_groups = False
     curve = "calibration"
     prevalence: float | None = None
 
@@ -65,24 +74,12 @@ class Calibration(Metric):
     def regression(self, logits: Floats, study: Study) -> tuple[Floats, Floats | float, Floats]:
         """The predictors, the offset, and each segment's scale and shift of the coefficient."""
 
-    def factors(self, study: Study, counts: Floats | float = 1.0) -> Floats:
-        """What restating for the prevalence does to each row's weight."""
-        if self.prevalence is None:
-            return np.ones(1)
-        weights = study.weighted(np.ones(len(study))) * counts
-        negatives, positives = (
-            study.segments.sums(weights * own) for own in (~study.labels, study.labels)
-        )
-        return np.where(
-            study.labels, 1.0, study.segments.spread(self.negative_factor(positives, negatives))
-        )
-
     def _fitted(
         self, study: Study, model: int, counts: Floats | float = 1.0
     ) -> tuple[Floats, logistic.Fit, Floats]:
         logits, weights = _logits(study, model)
         predictors, offset, (scale, shift) = self.regression(logits, study)
-        weights = weights * counts * self.factors(study, counts)
+        weights = weights * counts * self.row_factors(study, counts)
         fit = logistic.fit(predictors, offset, study.labels, weights, study.segments)
         return (
             fit.coefficients[..., -1] * scale + shift,
@@ -100,7 +97,7 @@ class Calibration(Metric):
 
     def finish_derivatives(self, out: Floats, fit: logistic.Fit, study: Study, model: int) -> None:
         """From the inverse information times each row's predictors."""
-        out *= fit.residuals * self.factors(study) * (_logits(study, model)[1] > 0)
+        out *= fit.residuals * self.row_factors(study) * (_logits(study, model)[1] > 0)
         if self.prevalence:  # A row's weight is then at the cost of the others of its class.
             means = study.classes.sums(study.weighted(out)) / study.sizes.classes.weight.ravel()
             study.classes.update(out, np.subtract, means)
@@ -200,7 +197,7 @@ def calibration_curve(
         means, spreads = basis.mean(axis=1, keepdims=True), basis.std(axis=1, keepdims=True)
         predictors = np.vstack([np.ones(len(study)), (basis - means) / spreads])
         fit = logistic.fit(
-            predictors, 0.0, study.labels, weights * metric.factors(study), study.segments
+            predictors, 0.0, study.labels, weights * metric.row_factors(study), study.segments
         )
         if not np.isnan(fit.coefficients).any():
             break

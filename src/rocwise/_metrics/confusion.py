@@ -13,21 +13,11 @@ from rocwise._inference.intervals import wilson
 from rocwise._inference.pivots import Pivot, mover, pivot_from_limits
 from rocwise._inference.resamples import Resamples
 from rocwise._messages import InputError, arg
-from rocwise._metrics.cutoff_rules import Best, Chosen, Cutoff, Required, Rule
+from rocwise._metrics.cutoff_rules import Best, Chosen, Cutoff, JustMet, Required, Rule
 from rocwise._metrics.means import FunctionOfMeans, Sums
 from rocwise._metrics.table import Table, rates_of, sums_of, table_of
-from rocwise._ranking.points import with_every_score
-from rocwise._ranking.ranking import Ranking
 from rocwise._study.sizes import BOTH_CLASSES, Sizes
 from rocwise._study.study import Study
-
-
-class _Loosest(Required):
-    """The last cut-off that meets the requirement, even if its last rows gain nothing."""
-
-    def candidates(self, study: Study, model: int) -> Ranking:
-        score = study.scores[model]
-        return with_every_score(study.rankings[model], score.values, score.lower_is_positive)
 
 
 def _modified_wilson(rates: Floats, counts: Floats, conf_level: float) -> Floats:
@@ -105,9 +95,9 @@ class Measure(FunctionOfMeans):
         sums, rule = self.sums(study), self.rule
         if not (self.rechosen and isinstance(rule, Required)):
             return sums
-        loosest = replace(self, rule=_Loosest(rule.measure, rule.level)) if rule.of_fp else self
+        just_met = replace(self, rule=JustMet(rule.measure, rule.level))
         place, moved = int(not rule.of_fp), sums.copy()
-        reached, total = loosest.sums(study)[place], sums[2 + place]
+        reached, total = just_met.sums(study)[place], sums[2 + place]
         row = total / study.sizes.classes.effective[:, [place]]
         moved[place] = np.clip(rule.share_called() * total, reached - row, reached + row)
         return moved
@@ -137,6 +127,8 @@ class Measure(FunctionOfMeans):
     def limits(self, estimates: Estimates, conf_level: float) -> Limits:
         sums = Sums(*estimates.details)
         lower, upper = self.limits_at(sums, estimates, conf_level)
+        if estimates.sizes.weighted and estimates.sizes.may_lack_heavy.any():
+            lower, upper = self._with_heavy_errors((lower, upper), estimates, conf_level)
         if self.rechosen:  # The cut-off moves in jumps, which only the percentiles follow.
             assert estimates.replicates is not None
             least, most = percentile_limits(estimates.replicates, conf_level)
@@ -145,6 +137,35 @@ class Measure(FunctionOfMeans):
             return lower, upper
         shift = estimates.values - self.of(sums)  # from the pooled table to the folds' mean
         return lower + shift, upper + shift
+
+    def _with_heavy_errors(self, limits: Limits, estimates: Estimates, conf_level: float) -> Limits:
+        """By the rule of three, so many heavy rows that are called wrongly may have been missed."""
+        sizes, sums = estimates.sizes, Sums(*estimates.details)
+        weights = (sizes.unseen - sizes.typical).T[..., None] / max(estimates.n_folds, 1)
+        fp, fn = -np.log1p(-conf_level) * weights
+        tables = (
+            sums._replace(of_negatives=sums.of_negatives + fp, negatives=sums.negatives + fp),
+            sums._replace(positives=sums.positives + fn),
+        )
+        value = self.of(sums)
+        moves = np.nan_to_num([self.of(table) - value for table in tables], posinf=0, neginf=0)
+        fall, rise = np.minimum(moves, 0).min(axis=0), np.maximum(moves, 0).max(axis=0)
+        lower = np.fmin(limits[0], value - np.hypot(value - limits[0], fall))
+        return lower, np.fmax(limits[1], value + np.hypot(limits[1] - value, rise))
+
+    def unit_costs(self, estimates: Estimates) -> Floats:
+        """A unit that is called wrongly and, if the cut-off is chosen, moves it."""
+        sizes, sums = estimates.sizes, estimates.details
+        costs = np.abs(self.gradient(sums)[:2]) * sizes.heavy.T[..., None]
+        costs = np.nan_to_num(costs, posinf=0.0).max(axis=0) / max(estimates.n_folds, 1)
+        if not (self.rechosen and isinstance(self.rule, Required)):
+            return costs
+        # If each of the k units that set the cut-off moves the measure by c, the standard error is
+        # at least c sqrt(k level (1 - level)).
+        place, level = [int(not self.rule.of_fp)], self.rule.level
+        count = sizes.classes.effective[:, place] * level * (1 - level)
+        moves = estimates.std_errors / np.sqrt(np.maximum(count, 1))
+        return np.fmax(costs, moves * (sizes.heavy / sizes.typical)[:, place])
 
     def _binomial(self, estimates: Estimates) -> bool:
         """Whether the table's rows are all there is to its uncertainty."""
@@ -212,9 +233,9 @@ class Measure(FunctionOfMeans):
     def differences_sentence(self) -> str:
         return "the MOVER method, which combines each one's own limits (Zou and Donner 2008)"
 
-    def interval(self, estimates: Estimates) -> str | Array:
+    def interval(self, estimates: Estimates) -> str:
         name = self.table_interval(estimates)
-        return np.char.add(name, " and percentile") if self.rechosen else name
+        return f"{name} and percentile" if self.rechosen else name
 
     def interval_sentence(self, sizes: Sizes) -> str:
         sentence = self.table_sentence(sizes)
@@ -222,7 +243,7 @@ class Measure(FunctionOfMeans):
             return sentence
         return f"{sentence}, widened to hold the bootstrap percentile intervals"
 
-    def table_interval(self, estimates: Estimates) -> str | Array:
+    def table_interval(self, estimates: Estimates) -> str:
         """The name of `limits_at`."""
         return "Newcombe"
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -39,6 +38,8 @@ def choose_cutoffs(
     flagged: Any,
     best_method: BestMethod,
     best_weights: Any,
+    prevalence: float | None,
+    lacks_prevalence: bool,
 ) -> Rules:
     """Empty if every option has its default."""
     criterion = choose_criterion(best_method, best_weights)
@@ -61,10 +62,19 @@ def choose_cutoffs(
     if threshold is not None:
         return _fixed(threshold)
     if flagged is not None:
-        return {None: Flagged(levels["flagged"])}
+        if lacks_prevalence:
+            refuse_without_prevalence(arg.flagged)
+        return {None: Flagged(levels["flagged"], prevalence)}
     if levels:
         return {None: Required(*levels.popitem())}  # type: ignore[arg-type]
     return {None: Best(criterion)} if given else {}
+
+
+def refuse_without_prevalence(what: str) -> NoReturn:
+    raise InputError(
+        f"{what} depends on the prevalence, which a case-control study cannot show. Give the "
+        f"{arg.prevalence} of your own setting."
+    )
 
 
 def _check_share(name: str, value: Any) -> float:
@@ -74,8 +84,6 @@ def _check_share(name: str, value: Any) -> float:
 
 
 def _fixed(threshold: Any) -> Rules:
-    if isinstance(threshold, Cutoff):
-        return {None: threshold}
     if isinstance(threshold, str | Mapping) or not np.iterable(threshold):
         return {None: Fixed(threshold)}
     several: list[Any] = list(threshold)
@@ -125,19 +133,25 @@ def derive(cutoffs: Rules, study: Study, derive_in: Any) -> Derived:
         study.take(np.flatnonzero(codes == levels.index(group)), range(len(study.scores))),
         groups=None,
     )
-    chosen: dict[Any, dict[tuple[Any, str], Threshold]] = {key: {} for key in cutoffs}
-    wholes = {(whole.outcome, s.name): s for whole in study.plain for s in whole.scores}
     for part in own.plain:
         where = f"in {group!r}" + ("" if part.outcome is None else f", outcome {part.outcome!r}")
         if reason := shortfalls(part, BOTH_CLASSES)[0]:
             refuse_shortfall(f"{reason} {where}")
-        for (key, cutoff), (place, name) in product(cutoffs.items(), enumerate(part.names)):
-            chosen[key][part.outcome, name] = _as_shown(
-                wholes[part.outcome, name], cutoff.thresholds(part, place)[0]
-            )
-    return Derived(
-        group, own, {key: Transferred(cutoffs[key], group, chosen[key]) for key in cutoffs}
-    )
+    wholes = {(whole.outcome, s.name): s for whole in study.plain for s in whole.scores}
+    fixed: Rules = {}
+    for key, cutoff in cutoffs.items():
+        shown = {at: _as_shown(wholes[at], found) for at, found in chosen_in(own, cutoff).items()}
+        fixed[key] = Transferred(cutoff, group, shown)
+    return Derived(group, own, fixed)
+
+
+def chosen_in(study: Study, cutoff: Cutoff) -> dict[tuple[Any, str], Threshold]:
+    """The thresholds of all its rows, by outcome and score."""
+    return {
+        (part.outcome, name): cutoff.thresholds(part, place)[0]
+        for part in study.plain
+        for place, name in enumerate(part.names)
+    }
 
 
 def _as_shown(score: Score, threshold: Threshold) -> Threshold:

@@ -1,5 +1,6 @@
 """How a cut-off is set: beforehand, or from the data of each segment."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from rocwise._inference.resamples import Resamples
 from rocwise._messages import InputError, arg, listing
 from rocwise._metrics.choice import Choice
 from rocwise._ranking.best import Criterion, best_points
-from rocwise._ranking.formulas import SLACK
+from rocwise._ranking.formulas import SLACK, negative_factor
 from rocwise._ranking.points import with_every_score
 from rocwise._ranking.ranking import Ranking
 from rocwise._study.score import Threshold
@@ -92,6 +93,27 @@ class Fixed(Cutoff):
 
     def thresholds(self, study: Study, model: int) -> list[Threshold]:
         return [study.scores[model].threshold(self._threshold(study, model))] * len(study.counts)
+
+    def cautions(self, study: Study) -> list[str]:
+        return study.root.remember(self, lambda: self._beyond_scores(study.root))
+
+    def _beyond_scores(self, study: Study) -> list[str]:
+        beyond = []
+        for part in study.apart:
+            for place, score in enumerate(part.scores if len(part) else ()):
+                threshold = score.threshold(given := self._threshold(part, place))
+                ends = np.array([score.values.min(), score.values.max()])
+                (least, most), called = score.on_axis(ends), score.calls(ends, given)
+                inside = least <= threshold.number <= most or called[0] != called[1]
+                if not inside and math.isfinite(threshold.number):
+                    span = "" if score.categories else f" ({least:.4g} to {most:.4g})"
+                    beyond.append(
+                        f"The threshold {threshold.text} lies outside all the scores of "
+                        f"{score.name!r}{span}, so it calls {'every' if called[0] else 'no'} row "
+                        "positive. Check that it is on their scale."
+                    )
+        more = f" So it is for {len(beyond) - 1:,} more of the scores." if beyond[1:] else ""
+        return [first + more for first in beyond[:1]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -214,7 +236,10 @@ class Best(Chosen):
 
 @dataclass(frozen=True)
 class Required(Chosen):
-    """The cut-off that meets a sensitivity or a specificity, and is best at the other."""
+    """The cut-off that meets a sensitivity or a specificity, and is best at the other.
+
+    Of those that are equally good at the other, it is the best at the required one.
+    """
 
     measure: Literal["sensitivity", "specificity"]
     level: float
@@ -233,6 +258,9 @@ class Required(Chosen):
     def pick(self, tp: Array, fp: Array, positives: Any, negatives: Any) -> Indices:
         if self.of_fp:
             return fp.searchsorted([(1 - self.level) * negatives * SLACK], "right") - 1
+        return fp.searchsorted(fp[self._first_to_reach(tp, positives)], "right") - 1
+
+    def _first_to_reach(self, tp: Array, positives: Any) -> Indices:
         return np.minimum(tp.searchsorted([self.level * positives / SLACK]), tp.size - 1)
 
     def statistic(self, walks: list["Walk"]) -> "Statistic":
@@ -256,30 +284,51 @@ class Required(Chosen):
         ]
 
 
+class JustMet(Required):
+    """The cut-off that passes the requirement by the least, even if a better one is free."""
+
+    def candidates(self, study: Study, model: int) -> Ranking:
+        return _every_corner(study, model) if self.of_fp else super().candidates(study, model)
+
+    def pick(self, tp: Array, fp: Array, positives: Any, negatives: Any) -> Indices:
+        if self.of_fp:
+            return super().pick(tp, fp, positives, negatives)
+        return self._first_to_reach(tp, positives)
+
+
+def _every_corner(study: Study, model: int) -> Ranking:
+    score = study.scores[model]
+    return with_every_score(study.rankings[model], score.values, score.lower_is_positive)
+
+
 @dataclass(frozen=True)
 class Flagged(Chosen):
     """The cut-off that calls the most rows positive, without calling more than a share of them."""
 
     share: float
+    #: That of the rows that it is a share of, if they are not the study's.
+    prevalence: float | None = None
 
     @property
     def description(self) -> str:
-        return f"chosen to flag at most {100 * self.share:.6g}% of the rows"
+        at = f" at a prevalence of {self.prevalence:g}" if self.prevalence else ""
+        return f"chosen to flag at most {100 * self.share:.6g}% of the rows{at}"
 
     def share_called(self) -> float:
         return self.share
 
     def candidates(self, study: Study, model: int) -> Ranking:
-        score = study.scores[model]
-        return with_every_score(study.rankings[model], score.values, score.lower_is_positive)
+        return _every_corner(study, model)
 
     def pick(self, tp: Array, fp: Array, positives: Any, negatives: Any) -> Indices:
-        return (tp + fp).searchsorted([self.share * (positives + negatives) * SLACK], "right") - 1
+        factor = negative_factor(positives, negatives, self.prevalence)
+        most = self.share * (positives + negatives * factor) * SLACK
+        return (tp + fp * factor).searchsorted([most], "right") - 1
 
     def statistic(self, walks: list["Walk"]) -> "Statistic":
         from rocwise._resampling.statistics import Crossings
 
-        return Crossings(walks, np.array([self.share]), (True, True))
+        return Crossings(walks, np.array([self.share]), (True, True), self.prevalence)
 
     def cautions(self, study: Study) -> list[str]:
         if not (none := [c.score.name for c in self.choices(study) if c.corners[0, 0] < 0]):

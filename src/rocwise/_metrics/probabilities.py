@@ -1,8 +1,9 @@
 """Means of each row's probability, or of its loss."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -22,9 +23,15 @@ class MeanLoss(FunctionOfMeans):
     needs = False, False
     uses_prevalence = True
     curve = "calibration"
+    #: The loss of a row on which a model fails outright.
+    worst: ClassVar[float]
 
     def formula(self, sums: Sums) -> Any:
         return (sums.of_negatives + sums.of_positives) / (sums.negatives + sums.positives)
+
+    def unit_costs(self, estimates: Estimates) -> Floats:
+        shares = self.gradient(estimates.details)[:2] * estimates.sizes.heavy.T[..., None]
+        return self.worst * np.nan_to_num(shares).max(axis=0)
 
     @staticmethod
     @abstractmethod
@@ -63,6 +70,7 @@ def _gamma_quantile(means: Floats, variances: Floats, level: float) -> Floats:
 
 class Brier(MeanLoss):
     name, title, definition = "brier", "Brier score", "the Brier score (Brier 1950)"
+    worst = 1.0
 
     def feature(self, study: Study, model: int) -> Array:
         return np.square(study.scores[model].probabilities("The Brier score") - study.labels)
@@ -79,6 +87,8 @@ class Brier(MeanLoss):
 class LogLoss(Skewed, MeanLoss):
     name, title, definition = "log_loss", "Log loss", "the mean log loss"
     bounds = 0.0, np.inf
+    #: The loss has no bound. This is that of giving the truth one chance in a million.
+    worst = math.log(1e6)
 
     def feature(self, study: Study, model: int) -> Array:
         risks = study.scores[model].probabilities("The log loss")
@@ -116,6 +126,7 @@ class ObservedOverExpected(FunctionOfMeans):
     bounds = 0.0, np.inf
     needs = False, True
     uses_prevalence = True
+    restates_groups = False
     curve = "calibration"
 
     def feature(self, study: Study, model: int) -> Array:

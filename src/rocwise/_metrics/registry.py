@@ -1,14 +1,16 @@
 """The metrics that can be asked for by name."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from rocwise._inference.metric import Metric
 from rocwise._messages import InputError, arg, listing
 from rocwise._metrics import calibration, measures, precision, probabilities, roc
-from rocwise._metrics.cutoff_options import YOUDEN, Rules, yes_or_no
+from rocwise._metrics.calibration import refuse_restated_groups
+from rocwise._metrics.cutoff_options import YOUDEN, Rules, refuse_without_prevalence, yes_or_no
 from rocwise._metrics.cutoff_rules import Best
-from rocwise._metrics.function import metric
+from rocwise._metrics.function import Function, metric
 from rocwise._options import Focus, check_fraction
 from rocwise._study.study import Study
 
@@ -54,15 +56,16 @@ _OTHER_NAMES = {
 }
 
 
-def check_metrics(metrics: Any) -> list[type[Metric] | Metric]:
+def check_metrics(metrics: Any) -> list[type[Metric] | Function]:
     """Each name's class, and the user's functions."""
     several = isinstance(metrics, Iterable) and not isinstance(metrics, str)
-    known, found = {kind.name: kind for kind in METRICS}, []
+    known = {kind.name: kind for kind in METRICS}
+    found: list[type[Metric] | Function] = []
     for given in metrics if several else [metrics]:
         if isinstance(given, str) and given in known:
             found.append(known[given])
-        elif isinstance(given, Metric) or callable(given):
-            found.append(given if isinstance(given, Metric) else metric(given))  # type: ignore[arg-type]
+        elif isinstance(given, Function) or callable(given):
+            found.append(given if isinstance(given, Function) else metric(given))
         else:
             word = str(given).lower().removesuffix("_score")
             ours = [name for name in known if word in (name, *_OTHER_NAMES.get(name, "").split())]
@@ -83,10 +86,21 @@ class Wanted:
     """A call's options for metrics, checked before the rows are read."""
 
     def __init__(
-        self, metrics: Any, partial_auc: Any, focus: Focus, correct: bool, prevalence: float | None
+        self,
+        metrics: Any,
+        partial_auc: Any,
+        focus: Focus,
+        correct: bool,
+        prevalence: float | None,
+        lacks_prevalence: bool = False,
     ) -> None:
+        """`lacks_prevalence` is for a case-control study that was given none."""
         metrics = ByDefault(DEFAULT) if metrics is None else metrics
         self._by_default, self.kinds = isinstance(metrics, ByDefault), check_metrics(metrics)
+        if lacks_prevalence and (needy := [kind for kind in self.kinds if kind.uses_prevalence]):
+            if not self._by_default:
+                refuse_without_prevalence(f"The metric {needy[0].name!r}")
+            self.kinds = [kind for kind in self.kinds if kind not in needy]
         # A partial area's range adds that metric.
         if roc.choose_partial(partial_auc, focus, correct) and roc.PartialAuc not in self.kinds:
             self.kinds.append(roc.PartialAuc)
@@ -105,6 +119,13 @@ class Wanted:
             "prevalence": None if prevalence is None else check_fraction("prevalence", prevalence),
         }
 
+    @property
+    def columns(self) -> dict[str, Any] | None:
+        """Those that the user's functions ask for, or None if there is no function."""
+        functions = [kind for kind in self.kinds if isinstance(kind, Function)]
+        columns = {role: own for kind in functions for role, own in kind.columns.items()}
+        return columns if functions else None
+
     def metrics(self, cutoffs: Rules, study: Study) -> tuple[Metric, ...]:
         kinds = self.kinds
         if self._by_default and (only := yes_or_no(study)):
@@ -113,10 +134,18 @@ class Wanted:
                 cutoffs = only
         elif cutoffs in ({}, YOUDEN) and any(kind.uses_cutoff for kind in kinds):
             cutoffs = yes_or_no(study)
-        options = self._options | {"cutoffs": cutoffs}
-        return tuple(
-            kind if isinstance(kind, Metric) else kind.from_options(options) for kind in kinds
+        options: dict[str, Any] = self._options | {"cutoffs": cutoffs}
+        metrics = tuple(
+            replace(kind, prevalence=options["prevalence"])
+            if isinstance(kind, Function)
+            else kind.from_options(options)
+            for kind in kinds
         )
+        if options["prevalence"] and study.groups:
+            for own in metrics:
+                if not own.restates_groups:
+                    refuse_restated_groups(f"the metric {own.name!r}")
+        return metrics
 
 
 def mixed_scores_caution(metrics: Iterable[Metric], study: Study) -> list[str]:

@@ -56,7 +56,11 @@ class RocAuc(Area):
 
     def allowances(self, estimates: Estimates, shares: Floats) -> Limits:
         """A unit of the smaller class that loses all its pairs, or wins them."""
-        return shares / (estimates.sizes.fewer + 1), (1 - shares) / (estimates.sizes.fewer + 1)
+        count = _fewer(estimates.sizes, estimates.sizes.unseen)
+        return shares / (count + 1), (1 - shares) / (count + 1)
+
+    def unit_costs(self, estimates: Estimates) -> Floats:
+        return estimates.values / _fewer(estimates.sizes, estimates.sizes.heavy)
 
     def limits(self, estimates: Estimates, conf_level: float) -> Limits:
         areas, sizes = estimates.values, estimates.sizes
@@ -91,6 +95,11 @@ class RocAuc(Area):
         shrunk = math.copysign(max(0.0, abs(excess) - 0.5), excess)
         z = shrunk / math.sqrt(variance) if shrunk else 0.0
         return Verdict(z, None, float(p_values(z, "two-sided")), "Mann-Whitney")
+
+
+def _fewer(sizes: Sizes, unit_weights: Floats) -> Floats:
+    """How many units of these weights the smaller class is worth."""
+    return (sizes.classes.weight / unit_weights).min(axis=1, keepdims=True)
 
 
 def _newcombe_limits(areas: Floats, sizes: Sizes, conf_level: float) -> Limits:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rocwise._arrays import Array, Bools, Floats, Limits
+from rocwise._arrays import Bools, Floats, Limits
 from rocwise._inference.distributions import t_value, z_value
 from rocwise._inference.estimates import Estimates, Pairs
 from rocwise._inference.pivots import PairedProportions, Pivot
@@ -117,7 +117,7 @@ class Proportion(Measure):
             return super().differences_sentence()
         return "McNemar's test, with Tango's (1998) score interval"
 
-    def table_interval(self, estimates: Estimates) -> str | Array:
+    def table_interval(self, estimates: Estimates) -> str:
         if self._restated:
             return super().table_interval(estimates)
         if self.rechosen:

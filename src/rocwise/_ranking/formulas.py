@@ -77,3 +77,10 @@ def merit(missed: Values, false_alarms: Values, ratio: Values, topleft: bool) ->
     if topleft:
         return 0 - (missed * missed + ratio * false_alarms * false_alarms)
     return 0 - (missed + ratio * false_alarms)
+
+
+def negative_factor(positives: Any, negatives: Any, prevalence: float | None) -> Any:
+    """The weight of a negative that gives these totals the `prevalence`, if there is one."""
+    if prevalence is None:
+        return 1.0
+    return positives * (1 - prevalence) / (negatives * prevalence)

@@ -1,9 +1,11 @@
 """A result as JSON or CSV, for programs and spreadsheets."""
 
 import csv
+import hashlib
 import io
 import json
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -19,6 +21,9 @@ _FLAT = (
     "p_adjusted",
     "non_inferior",
 )
+_SIGNS = {"<": "lt", ">": "gt", "≤": "le", "≥": "ge", "+": "plus", "%": "pct"}
+#: MLflow takes 250 characters in all.
+_LONGEST_NAME = 220
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -58,16 +63,36 @@ def _inert(cell: Any) -> Any:
 
 def flat(tables: Mapping[str, list[dict[str, Any]]]) -> dict[str, float]:
     """The estimates and differences. A name says the metric, the model, the rows and the number."""
-    found: dict[str, float] = {}
+    rows: dict[str, dict[str, dict[str, Any]]] = {}
     for table in "estimates", "differences", "cutoffs":
         prefix = [table] if table == "cutoffs" else []
         for row in tables.get(table, ()):
             model = f"{row['model_a']} - {row['model_b']}" if "model_a" in row else row.get("model")
             places = (row.get(key) for key in ("run", "cutoff", "outcome", "group"))
             parts = [*prefix, row.get("metric", row.get("measure", "auc")), model, *places]
-            name = "/".join(str(part) for part in parts if part is not None)
+            name = _trackable("/".join(str(part) for part in parts if part is not None))
+            rows.setdefault(name, {})[repr([table, row.get("model_a"), *parts])] = row
+    found: dict[str, float] = {}
+    for name, alike in rows.items():
+        for identity, row in alike.items():
+            own = name
+            if len(alike) > 1 or len(name) > _LONGEST_NAME:
+                own = f"{name[:_LONGEST_NAME]}_{hashlib.sha256(identity.encode()).hexdigest()[:8]}"
             numbers = ((key, row[key]) for key in _FLAT if row.get(key) is not None)
             found |= {
-                f"{name}/{key}": float(value) for key, value in numbers if math.isfinite(value)
+                f"{own}/{key}": float(value) for key, value in numbers if math.isfinite(value)
             }
     return found
+
+
+def _trackable(name: str) -> str:
+    """As MLflow wants it: letters, digits, "_-. " and "/", as a path that needs no tidying."""
+    spelt = re.sub(
+        r"[^\w\-. /]",
+        lambda sign: _SIGNS.get(sign[0], "_"),
+        name.replace("<=", "≤").replace(">=", "≥"),
+    )
+    return "/".join(
+        part if part.strip(".") and not part.startswith("..") else f"_{part}"
+        for part in spelt.split("/")
+    )

@@ -8,7 +8,7 @@ import numpy as np
 
 from rocwise._arrays import Array, Floats, Indices
 from rocwise._lazy import lazy
-from rocwise._ranking.formulas import LOST
+from rocwise._ranking.formulas import LOST, negative_factor
 from rocwise._ranking.ranking import Ranking
 from rocwise._resampling import sweep
 from rocwise._resampling.engine import BatchStatistic, Statistic, aligned, join_blocks
@@ -140,15 +140,20 @@ class Crossings(_OverWalks):
     levels: Floats
     #: Whether they are shares of the negatives, and whether of the positives.
     of: tuple[bool, bool]
+    #: Where they are shares of both: the prevalence to take them at, if not each resample's own.
+    prevalence: float | None = None
 
     def __call__(self, counts: Array) -> Floats:
         points = np.zeros((self._n_segments, len(self.walks), self.levels.size, 7, LANES))
         levels, totals = np.append(self.levels, np.inf), self._totals(counts, self.walks[0])
         points[..., 5:, :] = totals[:, None, None]
         for number, of_segment in enumerate(points):
+            (positives, negatives), factor = totals[number], np.ones(LANES)
+            factor *= negative_factor(positives, np.where(negatives, negatives, 1), self.prevalence)
+            total = self.of[1] * positives + self.of[0] * negatives * factor
             for walk, out in zip(self.walks, of_segment, strict=True):
-                part, total = sweep.segment(walk, number), self.of[::-1] @ totals[number]
-                sweep.cross_levels(counts, part, total, levels, self.of, np.zeros((8, LANES)), out)
+                part, work = sweep.segment(walk, number), np.zeros((8, LANES))
+                sweep.cross_levels(counts, part, total, factor, levels, self.of, work, out)
         return points
 
 

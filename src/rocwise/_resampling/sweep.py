@@ -223,6 +223,7 @@ def cross_levels(
     counts: Array,
     walk: Walk,
     total: Floats,
+    factor: Floats,
     levels: Floats,
     of: tuple[bool, bool],
     work: Floats,
@@ -231,8 +232,9 @@ def cross_levels(
     """Where the curve reaches ascending shares `of` the false positives, the true ones, or both.
 
     `out[level]` gets the interpolated point, and the best corner that meets the level: the best
-    within a false-positive rate, or the first to reach a true-positive rate. `levels` ends with
-    infinity, and `work` is eight rows of zeros.
+    within a false-positive rate, or the first to reach a true-positive rate. That of the first
+    level then takes in the positives that cost no negative. Among both, a negative counts `factor`
+    times. `levels` ends with infinity, and `work` is eight rows of zeros.
     """
     (of_fp, of_tp), (crossed, target, pending) = of, (5, 6, 7)
     store(work, target, load(total, 0, LANES) * levels[0])
@@ -246,7 +248,8 @@ def cross_levels(
             fp, p, q = full(2.0**1000), full(0.0), full(0.0)
         start, gain = (fp, q) if of_fp else (tp, p)
         if of_fp and of_tp:
-            start, gain = start + tp, gain + p
+            weight = load(factor, 0, LANES)
+            start, gain = start * weight + tp, gain * weight + p
         while any_lane((start + gain) * slack > load(work, target, LANES)):
             level = load(work, target, LANES)
             share = formulas.reached(start, gain, level)
@@ -264,6 +267,12 @@ def cross_levels(
                     work[pending, lane] += 1
                     work[target, lane] = total[lane] * levels[index + 1]
         tp, fp = tp + p, fp + q
+        if not of_fp:
+            first = out[0]
+            free = load(first, CORNER_FP, LANES) >= np.where(p > 0.0, fp, np.inf)
+            if any_lane(free):
+                store(first, STEP, np.where(free, step, load(first, STEP, LANES)))
+                store(first, CORNER_TP, np.where(free, tp, load(first, CORNER_TP, LANES)))
         # A step without a positive in this resample is no better, unless it is rows that count.
         gained = (p + q if of_tp else p) > 0.0
         corner, corner_fp = np.where(gained, step, corner), np.where(gained, fp, corner_fp)

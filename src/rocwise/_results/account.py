@@ -98,7 +98,8 @@ class Account:
     def _ranks(self) -> dict[str, tuple[int, bool | None]]:
         """By the first metric, from the best on. Empty if there is little to rank."""
         names = self.result._analysis.names
-        if len(names) < 3 or self._cost(len(names)) > _QUICK:
+        n_pairs = len(names) ** 2 // 2 if self.result._analysis.gapped else len(names)
+        if len(names) < 3 or self._cost(n_pairs) > _QUICK:
             return {}
         rows = (self.result.ranking.row(place, named=True) for place in range(len(names)))
         return {row["model"]: (row["rank"], row["tied_for_best"]) for row in rows if row["rank"]}
@@ -135,7 +136,7 @@ class Account:
         ]
         if self._ranks:
             starred = f" * Tied for best ({self._n_tied:,} in all)." if self._n_tied > 1 else ""
-            footnotes.insert(0, f"Ranks are by {first.metric.title}.{starred}")
+            footnotes.insert(0, f"Ranks are by {first.metric.heading}.{starred}")
         plain = [
             {
                 name: {key: own for key, own in row.items() if key not in ("group", "outcome")}

@@ -16,6 +16,7 @@ from rocwise._inference.resamples import Resampling, check_replicates_fit, check
 from rocwise._inference.shapes import Plan, estimate_shaped
 from rocwise._lazy import lazy
 from rocwise._messages import InputError, arg, listing
+from rocwise._metrics.calibration import refuse_restated_groups
 from rocwise._metrics.roc import rough_areas
 from rocwise._options import Interval
 from rocwise._ranking.trace import Trace, join, trace
@@ -116,6 +117,8 @@ class Analysis:
     def series(self, kind: str) -> list[Series]:
         """Those that are shown, and have both classes."""
         self.rows(kind)
+        if kind in ("calibration", "decision") and self.each_group and self.plan.prevalence:
+            refuse_restated_groups(f"the {kind} curves")
         return self._series
 
     @lazy
@@ -143,6 +146,11 @@ class Analysis:
     def is_plain(self) -> bool:
         """Whether each model is one score of one outcome."""
         return not (self.study and (self.study.outcomes or self.study.has_runs))
+
+    @property
+    def gapped(self) -> bool:
+        """Whether scores have different rows."""
+        return self.study is not None and self.study.gaps is not None
 
     @property
     def grouped(self) -> bool:
@@ -197,6 +205,12 @@ class Analysis:
         of_parts = np.concatenate([rough_areas(part) for part in self.study.apart])
         return dict(zip(self.study.names, of_parts.tolist(), strict=True))
 
+    def model_area(self, model: str) -> float:
+        """The mean of `roc_areas` over its runs."""
+        areas = list(self.roc_areas().values())
+        places = self.study.models[model] if self.study else [self.names.index(model)]
+        return float(np.mean([areas[place] for place in places]))
+
     @quietly
     def reversed_scores(self) -> list[str]:
         """A warning of any that are below chance, which a mean over outcomes could hide."""
@@ -231,8 +245,8 @@ class Analysis:
     def _lost(self) -> list[str]:
         counts: Counter[Metric] = Counter()
         for found in (own for breakdown in self.breakdowns for own in breakdown.estimates):
-            if found.replicates is not None:
-                counts[found.metric] += found.n_lost
+            if found.of_each_run.replicates is not None:
+                counts[found.metric] += found.of_each_run.n_lost
         if not counts:
             return []
         metric, most = counts.most_common(1)[0]
@@ -252,6 +266,12 @@ class Analysis:
             )
         for estimates in self.overall:
             texts += estimates.cautions(list(areas), interval)
+            if infinite := np.array(self.names)[estimates.unbounded[0]].tolist():
+                texts.append(
+                    f"The {estimates.metric.name} of {listing(infinite)} has no interval: it is "
+                    f"infinite in one of the {estimates.averaged_over}, and so is their mean. Read "
+                    "each one's own."
+                )
         return list(dict.fromkeys(texts))
 
 

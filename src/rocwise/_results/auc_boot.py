@@ -77,7 +77,7 @@ class _Textbook(CohortResult):
         conf_level: float = 0.95,
         alternative: Alternative = "two-sided",
         reference: str | None = None,
-        margin: float | None = None,
+        margin: float | Mapping[str, float] | None = None,
     ) -> "pl.DataFrame":
         """Paired differences: each pair in the order given, first minus second.
 
@@ -177,7 +177,9 @@ def _tested(
     return {
         **tested,
         **extra,
-        **tables.margin_columns(found.metric, tested, test, contrasts.margin),
+        **tables.margin_columns(
+            found.metric, tested, test, contrasts.margins.get(found.metric.name)
+        ),
     }
 
 

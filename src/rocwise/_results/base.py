@@ -3,9 +3,10 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from rocwise._messages import InputError, arg
 from rocwise._report import data, latex, markdown, text
@@ -142,6 +143,12 @@ class CohortResult(Result):
 
     _cohort: Cohort = field(repr=False)
 
+    def _with_cohort(self, cohort: Cohort) -> Self:
+        """A copy, which keeps the tables that were found already."""
+        copied = copy(self)
+        vars(copied)["_cohort"] = cohort
+        return copied
+
     @property
     def positive(self) -> Any:
         """The label of the positive class."""
@@ -173,4 +180,5 @@ class CohortResult(Result):
             "n_clusters": cohort.n_clusters,
             "weighted": cohort.weighted,
             "lower_is_positive": cohort.lower_is_positive,
+            "assumptions": cohort.assumptions,
         } | ({"origin": cohort.origin} if cohort.origin else {})

@@ -9,6 +9,7 @@ import numpy as np
 from rocwise._arrays import Array
 from rocwise._inference.estimates import Estimates
 from rocwise._inference.hypotheses import adjusted
+from rocwise._inference.margins import AtMargin
 from rocwise._inference.pivots import Pivot
 from rocwise._inference.runs import OverRuns
 from rocwise._lazy import lazy
@@ -147,8 +148,16 @@ class Comparison(CohortResult):
         return columns
 
     def _tested(self, found: Estimates) -> Block:
-        gaps = found.differences(self._contrasts.pairs, self.interval, self.conf_level)
-        tested = tables.difference_columns(gaps, gaps.limits(self.conf_level), gaps.p_values())
+        pairs, margin = self._contrasts.pairs, self._contrasts.margins.get(found.metric.name)
+        gaps = found.differences(pairs, self.interval, self.conf_level)
+        name, verdicts = _interval_of(gaps), {}
+        if margin is None:
+            tested = tables.difference_columns(gaps, gaps.limits(self.conf_level), gaps.p_values())
+        else:
+            held = AtMargin(found, pairs, gaps, margin, self.conf_level)
+            tested = tables.difference_columns(gaps, held.limits(), gaps.p_values())
+            verdicts = {**tables.margin_columns(found.metric, tested, held.p_values, margin)}
+            name = name + np.where(held.widened, ", widened for the margin", "").astype(object)
         done, method = ~np.isnan(tested["p_value"]), np.array(gaps.method, object)
         counts = (
             {}
@@ -162,9 +171,9 @@ class Comparison(CohortResult):
                 done, np.where(method, method, found.of_each_run.method), np.array(None)
             ),
             "df": np.where(done & (gaps.df < np.inf), gaps.df, np.nan),
-            "interval": np.where(done, _interval_of(gaps), np.array(None)),
+            "interval": np.where(done, name, np.array(None)),
             **counts,
-            **tables.margin_columns(found.metric, tested, gaps.p_values, self._contrasts.margin),
+            **verdicts,
         }
 
     def _tables(self) -> Mapping[str, list[Row]]:
@@ -210,12 +219,19 @@ class Comparison(CohortResult):
             )
         if self._analysis.by_group:
             notes += slices.notes(self._analysis)
-        if (margin := self._contrasts.margin) is not None:
+        if self._contrasts.margins:
+            margin = wording.of_margins(self._contrasts.margins, self._analysis.plan.metrics)
             notes.append(
                 "A pair's first model is non-inferior if its interval rules out that it is worse "
-                f"by {margin:g}, and superior if it shows it better by {margin:g}. Verdicts are "
-                "not adjusted."
+                f"by {margin}, and superior if it shows it better by as much. Verdicts are not "
+                "adjusted."
             )
+        if self._analysis.gapped and len(self._analysis.names) > 1:
+            notes.append(
+                "Models have different rows, so a difference need not equal the gap between their "
+                "estimates. Ranks follow the differences."
+            )
+        notes += wording.on_design(self._analysis)
         return list(dict.fromkeys(notes + (self.cutoffs._notes() if self.cutoffs else [])))
 
     def _document(self, most_rows: int = REPORT_ROWS) -> Document:

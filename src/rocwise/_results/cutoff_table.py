@@ -64,7 +64,8 @@ def tabulate(
     study: Study, keys: Keys, key: Any, rule: Cutoff, plan: Plan, conf_level: float
 ) -> Cuts:
     """`key` names the cut-off, if it is one of several."""
-    measures = [kind(rule=rule, prevalence=plan.prevalence) for kind in MEASURES]
+    kinds = (kind for kind in MEASURES if not (plan.lacks_prevalence and kind.uses_prevalence))
+    measures = [kind(rule=rule, prevalence=plan.prevalence) for kind in kinds]
     estimates = estimate(study, measures, (), plan.resampling)
     thresholds = [rule.thresholds(study, model) for model in range(len(study.scores))]
     lines = {"threshold": _threshold_line(thresholds), **_count_lines(study, rule, estimates[0])}

@@ -52,7 +52,7 @@ class Cut:
         return {
             kind.name: row | sizes | {"interval": row["method"]}
             for kind in MEASURES
-            for row in [self.rows[kind.name]]
+            if (row := self.rows.get(kind.name))
         }
 
     def condition(self, signs: tuple[str, str] = (">=", "<=")) -> str:
@@ -209,10 +209,9 @@ class Cutoffs(CohortResult):
         else:
             lines = [
                 {
-                    name: {
-                        key: own for key, own in cut.line[name].items() if not key.startswith("n_")
-                    }
-                    for name in AT_A_CUTOFF
+                    name: {key: own for key, own in row.items() if not key.startswith("n_")}
+                    for name, row in cut.line.items()
+                    if name in AT_A_CUTOFF
                 }
                 for cut in measured
             ]
@@ -220,12 +219,13 @@ class Cutoffs(CohortResult):
                 _ACCURACY, lines, footnotes=rest
             )
         if self.zones is not None:
-            tables.append(zones.shown(self.zones.head(most_rows + 1).to_dicts(), self.conf_level))
+            rows = self.zones.head(most_rows + 1).to_dicts()
+            tables.append(zones.shown(rows, self.conf_level, self.prevalence))
         return tables
 
     def _accuracy(self, cuts: list[Cut], footnotes: list[str]) -> Table:
         """A row for each measure in each segment, and a column for each of a few scores."""
-        kinds = {kind.name: (kind.title, kind.is_proportion) for kind in MEASURES}
+        kinds = {own.name: (own.heading, own.is_proportion) for own in self._analysis.plan.metrics}
         titles = {"threshold": ("Threshold", False), **kinds, "optimism": ("Optimism of J", False)}
         for how in "corrected", "interpolated":
             titles |= {
@@ -253,6 +253,7 @@ class Cutoffs(CohortResult):
 
     def _notes(self) -> list[str]:
         notes = [fact for metric in self._analysis.plan.metrics for fact in Metric.facts(metric)]
+        notes += wording.on_design(self._analysis)
         if self.boot_n:
             notes.append(
                 "A cut-off that is chosen from the data looks better on them than it will in use. "

@@ -27,6 +27,7 @@ _WORDS = [
     "Verdict",
     "Test",
 ]
+_COUNTS = {"n_runs": "Runs", "n_positive": "Pos.", "n_negative": "Neg."}
 _ADJUSTED = {"holm": "Holm p", "fdr": "FDR p"}
 _INTERVAL_TITLES = {"wald": "Wald", "bca": "BCa", "delong": "DeLong"}
 #: Columns of estimates with their limits that fit across a page.
@@ -86,10 +87,15 @@ class _Entry(NamedTuple):
     line: Line
     head: dict[str, str]
     extra: dict[str, str]
+    #: Of each metric's column.
+    headings: Mapping[str, str]
 
     def cells(self, metrics: Iterable[Metric]) -> dict[str, str]:
-        own = (metric for metric in metrics if metric.name in self.line)
-        return {m.title: estimate_text(self.line[m.name], m.is_proportion) for m in own}
+        return {
+            self.headings[own.name]: estimate_text(self.line[own.name], own.is_proportion)
+            for own in metrics
+            if own.name in self.line
+        }
 
     @property
     def note(self) -> dict[str, str]:
@@ -98,17 +104,28 @@ class _Entry(NamedTuple):
 
 
 def _counts(row: Row) -> dict[str, str]:
-    names = {"n_runs": "Runs", "n_positive": "Pos.", "n_negative": "Neg."}
-    return {title: count_text(row[name]) for name, title in names.items() if name in row}
+    return {title: count_text(row[name]) for name, title in _COUNTS.items() if name in row}
 
 
 def _entries(
-    lines: Sequence[Line], more: Sequence[Mapping[str, str]], without: str
+    lines: Sequence[Line],
+    more: Sequence[Mapping[str, str]],
+    without: str,
+    metrics: Sequence[Metric],
 ) -> tuple[list[_Entry], str]:
     """With a footnote in place of the classes' counts, if all the models have the same."""
     firsts = [next(iter(line.values())) for line in lines]
+    headings: dict[str, str] = {}
+    for metric in metrics:  # A function may have the name of another column.
+        taken = metric.heading in {*_WORDS, *_COUNTS.values(), "Rank", *headings.values()}
+        headings[metric.name] = metric.heading + (f" (metric {metric.name})" if taken else "")
     entries = [
-        _Entry(line, key_cells(row, without) | {"Model": model_text(row)}, {**_counts(row), **own})
+        _Entry(
+            line,
+            key_cells(row, without) | {"Model": model_text(row)},
+            {**_counts(row), **own},
+            headings,
+        )
         for line, row, own in zip(lines, firsts, more, strict=True)
     ]
     (positives, negatives), *others = {(e.extra.get("Pos."), e.extra.get("Neg.")) for e in entries}
@@ -172,7 +189,7 @@ class Display:
         if not lines:
             return []
         shown = [metric for metric in self.metrics if any(metric.name in line for line in lines)]
-        entries, sizes = _entries(lines, more or [{}] * len(lines), without)
+        entries, sizes = _entries(lines, more or [{}] * len(lines), without, shown)
         caption, keyed = f"{caption} ({self._level})", len(entries[0].head) > 1
 
         def remarks(metrics: Sequence[Metric]) -> list[str]:
@@ -215,7 +232,7 @@ class Display:
         cells = (
             {
                 **key_cells(row, without),
-                "Metric": self._metric(row).title,
+                "Metric": self._metric(row).heading,
                 "Model": row.get("model", ""),
                 "Comparison": " - ".join(
                     str(row.get(f"model_{x}", row.get(f"group_{x}"))) for x in "ab"
@@ -253,7 +270,7 @@ class Display:
         cells = (
             {
                 "Test": row["test"],
-                "Metric": self._metric(row).title,
+                "Metric": self._metric(row).heading,
                 "Outcome": key_cells(row).get("Outcome", ""),
                 "Model": row["model"] or "",
                 "Statistic": number(row["statistic"], 2),

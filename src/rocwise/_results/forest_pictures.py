@@ -70,8 +70,8 @@ class ForestPictures:
             for entry in sorted(entries[start : start + len(hues)], key=attrgetter("hue"))
         ]
         heading = f"Estimate ({self.legends.limits_title([metric])})"
-        return self._chart(entries, metric.title, heading).picture(
-            f"{metric.title}{self._by}, with {self._level} confidence intervals."
+        return self._chart(entries, metric.heading, heading).picture(
+            f"{metric.heading}{self._by}, with {self._level} confidence intervals."
         )
 
     def differences(self, metric: Metric, frame: "pl.DataFrame") -> Picture:
@@ -90,7 +90,7 @@ class ForestPictures:
         guides = [("No difference", [0.0])]
         if margin := rows[0].get("margin"):
             guides.append((f"Margin (±{margin:g})", [-margin, margin]))
-        title, heading = f"Difference in {in_a_sentence(metric.title)}", "Difference"
+        title, heading = f"Difference in {in_a_sentence(metric.heading)}", "Difference"
         caption = title + self._by
         if any(row["lower"] is not None for row in rows):
             heading += f" ({self._level} CI)"
@@ -115,12 +115,12 @@ class ForestPictures:
             for name, hue in self._hues().items()
         ]
         x_label = (
-            f"{metric.title} in {max(own.size for own in kept.values()):,} bootstrap resamples"
+            f"{metric.heading} in {max(own.size for own in kept.values()):,} bootstrap resamples"
         )
         return Forest(
             [("", entries)], x_label, f"Estimate ({self.legends.limits_title([metric])})"
         ).picture(
-            f"Bootstrap distribution of the {in_a_sentence(metric.title)}, over the estimate and "
+            f"Bootstrap distribution of the {in_a_sentence(metric.heading)}, over the estimate and "
             f"its {self._level} confidence interval."
         )
 

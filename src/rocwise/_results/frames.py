@@ -26,14 +26,27 @@ _TEXT = [
     "note",
     "zone",
     "run",
+    "against",
+    "status",
+    "reason",
 ]
 _TYPES = {
     **dict.fromkeys(_TEXT, "String"),
     **dict.fromkeys(
-        ["n_positive", "n_negative", "boot_id", "n_runs", "rank", "n", "numerator", "denominator"],
+        [
+            "n_positive",
+            "n_negative",
+            "boot_id",
+            "n_runs",
+            "rank",
+            "n",
+            "numerator",
+            "denominator",
+            "n_needed",
+        ],
         "Int64",
     ),
-    **dict.fromkeys(["non_inferior", "superior", "inferior", "tied_for_best"], "Boolean"),
+    **dict.fromkeys(["non_inferior", "superior", "inferior", "tied_for_best", "failed"], "Boolean"),
     # These have the type of the user's own column.
     **dict.fromkeys(["group", "fold", "cutoff", "outcome", "group_a", "group_b"], ""),
 }

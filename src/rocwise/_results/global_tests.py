@@ -48,7 +48,7 @@ def equality_tests(analysis: Analysis, interval: Interval, conf_level: float) ->
             verdict = no_verdict("the models have different rows")
             if len(names) > max(_FEW_MODELS, found.sizes.fewer.item() / _ROWS_A_MODEL):
                 verdict = no_verdict("too many models for so few rows")
-            elif not analysis.study or analysis.study.gaps is None:
+            elif not analysis.gapped:
                 verdict = hypotheses.models_equal(
                     found, pairs, found.differences(pairs, interval, 0.95)
                 )

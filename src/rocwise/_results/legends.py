@@ -74,7 +74,7 @@ class Legends:
     def heading(self, metrics: Sequence[Metric]) -> str:
         """Says what the labels' numbers are."""
         return (
-            f"{'; '.join(metric.title for metric in metrics)} ({self.limits_title(metrics)})"
+            f"{'; '.join(metric.heading for metric in metrics)} ({self.limits_title(metrics)})"
             if metrics
             else ""
         )

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rocwise._arrays import Indices
-from rocwise._inference.estimates import Estimates, Pairs
+from rocwise._arrays import Floats, Indices, quietly
+from rocwise._inference.estimates import Estimates, Pairs, all_pairs
 from rocwise._inference.intervals import NOISE
 from rocwise._options import Interval
 from rocwise._results.analysis import Analysis
@@ -16,16 +16,18 @@ if TYPE_CHECKING:
 
 
 def ranking_frame(analysis: Analysis, interval: Interval, conf_level: float) -> "pl.DataFrame":
-    blocks = [_ranked(found, analysis.names, interval, conf_level) for found in analysis.overall]
+    blocks = [_ranked(found, analysis, interval, conf_level) for found in analysis.overall]
     return frame([Sheet({}, (1, len(analysis.names)), blocks)], metrics_inside=False)
 
 
-def _ranked(found: Estimates, names: list[str], interval: Interval, conf_level: float) -> Block:
-    values, higher = found.values[0], found.metric.better == "higher"
+def _ranked(found: Estimates, analysis: Analysis, interval: Interval, conf_level: float) -> Block:
+    values, names = found.values[0], analysis.names
     ranks, tied = np.full(len(names), np.nan), np.full(len(names), None)
     order = np.arange(len(names))
     if found.metric.better and not np.isnan(values).all():
-        losses = -values if higher else values
+        losses = -values if found.metric.better == "higher" else values
+        if analysis.gapped:
+            losses = _defeats(found, losses)
         order = losses.argsort(kind="stable")
         ranks = np.where(np.isnan(values), np.nan, 1 + losses[order].searchsorted(losses - NOISE))
         if not found.n_folds and found.usable[0, order[0]]:
@@ -37,6 +39,17 @@ def _ranked(found: Estimates, names: list[str], interval: Interval, conf_level: 
         "tied_for_best": tied,
     }
     return {"metric": found.metric.name, **{name: own[order] for name, own in columns.items()}}
+
+
+@quietly
+def _defeats(found: Estimates, losses: Floats) -> Floats:
+    """How many models beat each. Those without a row in common go by their own estimates."""
+    a, b = pairs = all_pairs(losses.size)
+    gaps = found.differences(pairs, "wald", 0.95).values[0]
+    gaps = gaps * (-1 if found.metric.better == "higher" else 1)
+    gaps = np.where(np.isnan(gaps), losses[a] - losses[b], gaps)
+    defeats = np.bincount(np.append(a[gaps > NOISE], b[gaps < -NOISE]), minlength=losses.size)
+    return np.where(np.isnan(losses), np.nan, defeats)
 
 
 def _within_reach(

@@ -25,3 +25,7 @@ def _works() -> dict[str, re.Pattern[str]]:
 
 def cited_in(methods: str) -> list[str]:
     return [ROCWISE, *(entry for entry, citation in _works().items() if citation.search(methods))]
+
+
+def citation_ends(text: str) -> set[int]:
+    return {found.end() for citation in _works().values() for found in citation.finditer(text)}

@@ -40,8 +40,8 @@ def _band_texts(conf_level: float, banded: bool) -> tuple[str, str]:
 @quietly
 def _calibrated(
     analysis: Analysis, conf_level: float
-) -> tuple[list[tuple[Series, Line]], list[str]]:
-    """The curves that can be fitted, and the labels of the others. It refuses if none can."""
+) -> tuple[list[tuple[Series, Line]], dict[str, InputError]]:
+    """The curves that can be fitted, and what is wrong with the others. It refuses if none can."""
     options = analysis.plan.prevalence, analysis.plan.resampling.stratified, conf_level
     fitted, faults = [], {}
     for series in in_order(analysis, "calibration"):
@@ -54,7 +54,7 @@ def _calibrated(
             fitted.append((series, Line(series.keys, *curve)))
     if faults and not fitted:
         raise next(iter(faults.values()))
-    return fitted, list(faults)
+    return fitted, faults
 
 
 def calibration(legends: Legends, metrics: Sequence[Metric], banded: bool) -> Picture:
@@ -71,7 +71,7 @@ def calibration(legends: Legends, metrics: Sequence[Metric], banded: bool) -> Pi
     (band, remark), ends, spreads = _band_texts(conf_level, banded), np.array([0.0, 1.0]), []
     caption = f"Calibration, by a restricted cubic spline of the logit of the risk.{remark}"
     if faults:
-        caption += f" No curve can be fitted for {listing(faults)}."
+        caption += f" No curve can be fitted for {listing(faults)}. {next(iter(faults.values()))}"
     if analysis.folded:
         caption += " The folds are pooled."
     if len(curves) <= FEW_MODELS:
@@ -79,9 +79,11 @@ def calibration(legends: Legends, metrics: Sequence[Metric], banded: bool) -> Pi
         spreads = [_spread(series, edges) for series in each]
         caption += " Below are each model's risks, of the positives (up) and the negatives (down)."
     axes, guides = ("Predicted risk", "Observed risk"), {"Perfect calibration": (ends, ends)}
-    return Chart(*axes, curves, guides, ["upper left"], heading, band, spreads=spreads).picture(
-        caption
+    absent = [f"{short(label)}: no curve can be fitted" for label in faults]
+    chart = Chart(
+        *axes, curves, guides, ["upper left"], heading, band, spreads=spreads, absent=absent
     )
+    return chart.picture(caption)
 
 
 def decision(analysis: Analysis, conf_level: float, banded: bool, thresholds: Any) -> Picture:

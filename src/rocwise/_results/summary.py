@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 #: The measures that go with a cut-off.
 AT_A_CUTOFF = "sensitivity", "specificity", "ppv", "npv"
+#: Of the names of a metric's columns.
+_ENDINGS = {"estimate": "", "lower": "_lower", "upper": "_upper"}
 
 
 def with_cutoffs(
@@ -23,7 +25,9 @@ def with_cutoffs(
     own = cutoffs._of_models if cutoffs else {}
     cuts = [own.get(next(iter(line.values()))["model"]) for line in lines]
     added = [
-        {name: cut.line[name] for name in AT_A_CUTOFF if name not in line} if cut else {}
+        {name: row for name, row in cut.line.items() if name in AT_A_CUTOFF and name not in line}
+        if cut
+        else {}
         for line, cut in zip(lines, cuts, strict=True)
     ]
     return [{**line, **more} for line, more in zip(lines, added, strict=True)], cuts
@@ -34,28 +38,31 @@ def summary_frame(
 ) -> "pl.DataFrame":
     import polars as pl
 
-    rows = []
-    for line, cut in zip(lines, cuts, strict=True):
-        first = next(iter(line.values()))
-        row: Row = {
-            key: first[key]
-            for key in (*keys, "model", "run", "n_runs", "n_positive", "n_negative")
-            if key in first
-        }
-        row["n"] = first["n_positive"] + first["n_negative"]
-        if cut:
-            row |= {key: own for key, own in cut.rows["threshold"].items() if key == "category"}
-            row["threshold"] = cut.rows["threshold"]["estimate"]
-        for name, own in line.items():
-            row |= {
-                name: own["estimate"],
-                f"{name}_lower": own["lower"],
-                f"{name}_upper": own["upper"],
-            }
-        rows.append(row)
-    names = dict.fromkeys(name for row in rows for name in row)
-    frame = frame_of({name: [row.get(name) for row in rows] for name in names})
+    heads = [_head(line, cut, keys) for line, cut in zip(lines, cuts, strict=True)]
+    names = dict.fromkeys(name for head in heads for name in head)
+    columns = frame_of({name: [head.get(name) for head in heads] for name in names}).get_columns()
     if "threshold" in names:
-        conditions = pl.Series("positive_if", [cut and cut.condition() for cut in cuts], pl.String)
-        frame.insert_column(frame.get_column_index("threshold") + 1, conditions)
-    return frame
+        conditions = [cut and cut.condition() for cut in cuts]
+        columns.append(pl.Series("positive_if", conditions, pl.String))
+    for metric in dict.fromkeys(name for line in lines for name in line):
+        name = metric  # A function may have the name of another column.
+        while {name + end for end in _ENDINGS.values()} & {own.name for own in columns}:
+            name += "_metric"
+        for key, end in _ENDINGS.items():
+            numbers = [line.get(metric, {}).get(key) for line in lines]
+            columns.append(pl.Series(name + end, numbers, pl.Float64))
+    return pl.DataFrame(columns)
+
+
+def _head(line: Line, cut: "Cut | None", keys: Sequence[str]) -> Row:
+    first = next(iter(line.values()))
+    head: Row = {
+        key: first[key]
+        for key in (*keys, "model", "run", "n_runs", "n_positive", "n_negative")
+        if key in first
+    }
+    head["n"] = first["n_positive"] + first["n_negative"]
+    if cut:
+        head |= {key: own for key, own in cut.rows["threshold"].items() if key == "category"}
+        head["threshold"] = cut.rows["threshold"]["estimate"]
+    return head

@@ -1,6 +1,6 @@
 """The tables of estimates and of differences, for any metrics."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +10,7 @@ from rocwise._arrays import Floats, Limits
 from rocwise._inference.estimates import Estimates, Pairs, all_pairs
 from rocwise._inference.metric import Metric
 from rocwise._inference.pivots import Pivot
-from rocwise._messages import InputError, arg
+from rocwise._messages import InputError, arg, listing
 from rocwise._options import Adjust, Alternative, Interval, check_choice, check_number
 from rocwise._results.analysis import Breakdown
 from rocwise._results.frames import Block, Sheet, frame
@@ -31,7 +31,8 @@ class Contrasts:
     """Which models are compared, and against what margin."""
 
     pairs: Pairs
-    margin: float | None = None
+    #: By the name of each metric that has one.
+    margins: Mapping[str, float]
     adjust: Adjust = "holm"
 
 
@@ -44,42 +45,57 @@ def choose_contrasts(
     adjust: Adjust = "holm",
 ) -> Contrasts:
     check_choice("adjust", adjust, Adjust)
-    if margin is not None:
-        margin = _check_margin(margin, metrics)
-        if folded:
-            raise InputError(
-                f"{arg.margin} cannot go with {arg.fold}. {FOLD_CAVEAT} Use a held-out set."
-            )
+    margins = {} if margin is None else _choose_margins(margin, metrics)
+    if margins and folded:
+        raise InputError(
+            f"{arg.margin} cannot go with {arg.fold}. {FOLD_CAVEAT} Use a held-out set."
+        )
     if len(names) < 2 and (reference is not None or margin is not None):
         raise InputError(
             f"{arg.reference} and {arg.margin} compare models. Pass at least two in {arg.scores}."
         )
     if reference is None:
-        return Contrasts(all_pairs(len(names)), margin, adjust)
+        return Contrasts(all_pairs(len(names)), margins, adjust)
     base = names.index(find_label("reference", str(reference), names, "model"))
-    others = np.delete(np.arange(len(names)), base)
-    return Contrasts(Pairs(others, np.full_like(others, base)), margin, adjust)
+    return Contrasts(against_one(base, len(names)), margins, adjust)
 
 
-def _check_margin(given: Any, metrics: Sequence[Metric]) -> float:
+def against_one(base: int, count: int) -> Pairs:
+    others = np.delete(np.arange(count), base)
+    return Pairs(others, np.full_like(others, base))
+
+
+def _choose_margins(given: Any, metrics: Sequence[Metric]) -> dict[str, float]:
+    names = [metric.name for metric in metrics]
+    margins = given if isinstance(given, Mapping) else dict.fromkeys(names, given)
+    if (others := [name for name in margins if name not in names]) or not margins:
+        raise InputError(
+            f"{arg.margin} names {listing(others) or 'nothing'}, and the metrics are "
+            f"{listing(names)}. Give margins for those, or change {arg.metrics}."
+        )
+    return {
+        own.name: check_margin(margins[own.name], own) for own in metrics if own.name in margins
+    }
+
+
+def check_margin(given: Any, metric: Metric) -> float:
     margin = check_number("margin", given)
     if not 0 <= margin < np.inf:
         raise InputError(
             f"{arg.margin} is {margin!r}. Pass the loss that you can accept, from 0 up, such as "
             "0.01."
         )
-    for metric in metrics:
-        if metric.better is None:
-            raise InputError(
-                f"{arg.margin} needs a metric for which higher or lower is better, and "
-                f"{metric.name!r} has no such direction. Leave it out or, if it is a function, "
-                "say which with `rocwise.metric(function, better=...)`."
-            )
-        if margin >= metric.span - 1e-12:
-            raise InputError(
-                f"{arg.margin} is {margin:g}, and {metric.name!r} cannot differ by more than "
-                f"{metric.span:g}, so any model would pass. Pass the loss that you can accept."
-            )
+    if metric.better is None:
+        raise InputError(
+            f"{arg.margin} needs a metric for which higher or lower is better, and "
+            f"{metric.name!r} has no such direction. Leave it out or, if it is a function, "
+            "say which with `rocwise.metric(function, better=...)`."
+        )
+    if margin >= metric.span - 1e-12:
+        raise InputError(
+            f"{arg.margin} is {margin:g}, and {metric.name!r} cannot differ by more than "
+            f"{metric.span:g}, so any model would pass. Pass the loss that you can accept in it."
+        )
     return margin
 
 
@@ -116,7 +132,7 @@ def fraction_columns(found: Estimates) -> dict[str, Floats]:
 
 
 def note_column(found: Estimates, grouped: bool) -> Block:
-    return {"note": found.notes} if grouped else {}
+    return {"note": found.notes} if grouped or found.unbounded.any() else {}
 
 
 def differences_frame(

@@ -1,7 +1,7 @@
 """Sentences that say how a result was found, fit for a paper's methods section."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from rocwise._inference.estimates import Estimates
@@ -11,6 +11,7 @@ from rocwise._options import Adjust, Interval
 from rocwise._report.numbers import level_text
 from rocwise._results.analysis import Analysis
 from rocwise._results.base import Row
+from rocwise._results.references import citation_ends
 from rocwise._study.cohort import Cohort
 from rocwise._version import __version__
 
@@ -30,7 +31,7 @@ _INTERVALS = {
     "percentile": "bootstrap percentile intervals",
     "bca": "bias-corrected and accelerated bootstrap intervals (Efron 1987)",
 }
-_ADJUSTMENTS: dict[Adjust, str] = {
+ADJUSTMENTS: dict[Adjust, str] = {
     "holm": "Holm's (1979) adjustment",
     "fdr": "Benjamini and Hochberg's (1995) adjustment",
 }
@@ -40,7 +41,8 @@ _TESTS = {
     "with the spreads that their intervals imply.",
     "chance": "Each model was tested against chance by {}.",
 }
-#: A word, and then a citation or a seed in brackets.
+_SEED = re.compile(r"resamples, seed -?\d+$")
+#: A word, and then what may be a citation or a seed in brackets.
 _ASIDE = re.compile(r"(\S+) \(([^()]*\d)\)")
 
 
@@ -79,19 +81,45 @@ def metric_facts(metrics: Iterable[Metric]) -> list[str]:
     return list(dict.fromkeys(fact for metric in metrics for fact in metric.facts()))
 
 
+def of_margins(margins: Mapping[str, float], metrics: Iterable[Metric]) -> str:
+    """As in "0.01", or "0.02 in sensitivity and 0.002 in specificity"."""
+    titles = {metric.name: in_a_sentence(metric.title) for metric in metrics}
+    if len(set(margins.values())) == 1 and titles.keys() <= margins.keys():
+        return f"{next(iter(margins.values())):g}"
+    return joined(f"{margins[name]:g} in {own}" for name, own in titles.items() if name in margins)
+
+
+def on_design(analysis: Analysis) -> list[str]:
+    """Notes on what the design does to the numbers."""
+    notes, sizes = [], analysis.overall[0].sizes
+    if analysis.plan.lacks_prevalence:
+        notes.append(
+            "A case-control study cannot show the prevalence, so what depends on it, such as "
+            "predictive values, is left out."
+        )
+    if sizes.weighted and sizes.may_lack_heavy.any():
+        lacking = "positives" if sizes.may_lack_heavy[0, 1] else "negatives"
+        notes.append(
+            f"Few or none of the heavily weighted rows are {lacking}. The default limits allow for "
+            "some that the sampling may have missed."
+        )
+    return notes
+
+
 def paragraph(cohort: Cohort, sentences: Iterable[str]) -> str:
     """What the data were, and then the sentences. Each work is cited at its first mention."""
-    seen: set[str] = set()
+    text, seen = " ".join(dict.fromkeys(sentences)), set[str]()
+    ends = citation_ends(text)
 
     def once(found: re.Match[str]) -> str:
         word, aside = found.groups()
         work = word + aside if aside.isdigit() else aside
-        if work in seen:
+        if work in seen and (found.end(2) in ends or _SEED.search(aside)):
             return word
         seen.add(work)
         return found[0]
 
-    return " ".join([*_of_data(cohort), _ASIDE.sub(once, " ".join(dict.fromkeys(sentences)))])
+    return " ".join([*_of_data(cohort), _ASIDE.sub(once, text)])
 
 
 def _of_data(cohort: Cohort) -> list[str]:
@@ -112,14 +140,14 @@ def _of_data(cohort: Cohort) -> list[str]:
     if cohort.n_outcomes:
         sentences.append(
             f"An observation is one of {cohort.n_outcomes:,} outcomes of one case. Their macro "
-            "average is the unweighted mean, with a variance that allows for the shared cases."
+            "average is the unweighted mean of those that have the classes that a metric needs, "
+            "with a variance that allows for the shared cases."
         )
     if cohort.n_ungrouped:
         sentences.append(
             f"Observations in no subgroup ({cohort.n_ungrouped:,}) count overall only."
         )
-    if cohort.filled:
-        sentences.append(cohort.filled)
+    sentences += filter(None, [cohort.filled, *cohort.assumptions])
     if cohort.lower_is_positive:
         sentences.append(f"Lower values of {joined(cohort.lower_is_positive)} meant positive.")
     if cohort.n_clusters:
@@ -188,15 +216,20 @@ def of_differences(analysis: Analysis, interval: Interval, contrasts: "Contrasts
             return found.metric, found.differences_sentence
         return found.metric, "DeLong's test" if found.metric.name in delong else "a Wald test"
 
-    sentences = [
-        "Models were compared on the same observations, by "
-        f"{for_each_metric(map(test, analysis.overall))}."
-    ]
+    rows = "on the same observations"
+    if analysis.gapped:
+        rows = "on the observations that both of a pair had"
+        if runs:
+            rows = f"with each run on its own observations (two single runs, {rows})"
+    sentences = [f"Models were compared {rows}, by {for_each_metric(map(test, analysis.overall))}."]
     if analysis.overall[0].sizes.clustered and not runs:
         sentences.append("Because of the clusters, these used Student's t distribution.")
-    if contrasts.margin is not None:
+    if contrasts.margins:
         sentences.append(
-            f"Non-inferiority required the interval to rule out a loss of {contrasts.margin:g}."
+            "Non-inferiority required the interval to rule out a loss of "
+            f"{of_margins(contrasts.margins, analysis.plan.metrics)}. To allow for rare failures, "
+            "rocwise takes the variance on the side of loss as at least the margin times the most "
+            "that one case can cost."
         )
     return sentences
 
@@ -211,7 +244,7 @@ def of_tests(analysis: Analysis, contrasts: "Contrasts", tests: Sequence[Row]) -
     if not (n_pairs or done):
         return sentences
     several = n_pairs > 1 or any(row["p_adjusted"] != row["p_value"] for row in done)
-    adjustment = f", and {_ADJUSTMENTS[contrasts.adjust]} applies within each metric"
+    adjustment = f", and {ADJUSTMENTS[contrasts.adjust]} applies within each metric"
     if n_pairs and analysis.grouped:
         adjustment += ", over all subgroups or outcomes together"
     elif not (several or analysis.by_group):

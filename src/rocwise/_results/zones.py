@@ -8,6 +8,7 @@ import numpy as np
 
 from rocwise._arrays import quietly
 from rocwise._inference.estimation import estimate
+from rocwise._inference.metric import at_prevalence
 from rocwise._inference.shapes import Plan
 from rocwise._metrics.cutoff_rules import Chosen, Zone
 from rocwise._metrics.measures import PositiveRatio, Ppv
@@ -51,7 +52,7 @@ def _sheet(cuts: Sequence[Cuts], plan: Plan, conf_level: float) -> Sheet:
         n_negative, n_positive = counts_called(study, zone, ratio)
         block: dict[str, Any] = {**score_columns(study), "zone": name}
         block |= {"n_positive": n_positive, "n_negative": n_negative}
-        for column, own in ("lr", ratio), ("risk", risk):
+        for column, own in [("lr", ratio), ("risk", risk)][: 1 if plan.lacks_prevalence else 2]:
             lower, upper = own.limits("score", conf_level)
             block |= {column: own.values, f"{column}_lower": lower, f"{column}_upper": upper}
         blocks.append(block)
@@ -85,7 +86,8 @@ def crossing_cautions(found: Sequence[Sequence[Cuts]]) -> list[str]:
     ]
 
 
-def shown(rows: Sequence[Row], conf_level: float) -> Table:
+def shown(rows: Sequence[Row], conf_level: float, prevalence: float | None) -> Table:
+    titles = {"lr": "Likelihood ratio", "risk": at_prevalence("Risk", prevalence)}
     cells = (
         {
             **key_cells(row),
@@ -97,7 +99,8 @@ def shown(rows: Sequence[Row], conf_level: float) -> Table:
                 title: with_span(
                     row[name], row[f"{name}_lower"], row[f"{name}_upper"], percent=name == "risk"
                 )
-                for name, title in (("lr", "Likelihood ratio"), ("risk", "Risk"))
+                for name, title in titles.items()
+                if name in row
             },
         }
         for row in rows

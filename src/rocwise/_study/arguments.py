@@ -27,6 +27,8 @@ class Arguments:
         self._index: tuple[str, Any] | None = None
         #: Whether the models came as the columns of one matrix or data frame.
         self.one_table = False
+        #: The arguments that came as several columns.
+        self.crossed: set[str] = set()
         #: If there are several, each model has a column for each.
         self.outcomes: list[Any] = []
 
@@ -62,12 +64,14 @@ class Arguments:
 
     def column(self, argument: str, given: Any) -> Column:
         if argument in _IDENTIFIERS and (parts := self.several(argument, given)):
+            self.crossed.add(argument)
             own = [
                 self.column(argument, part).named(name_of(part, str(name)))
                 for name, part in parts.items()
             ]
             return cross(argument, own)
-        read = read_column if argument in _IDENTIFIERS else to_column
+        as_given = argument in _IDENTIFIERS or argument.startswith("columns[")
+        read = read_column if as_given else to_column
         column = self._convert(f"{arg(argument)}", self._look_up(argument, given), read)
         return column.named(self._name(given, argument))
 
@@ -99,8 +103,8 @@ class Arguments:
                 continue
             if not (each := self._split(runs[model])):
                 raise InputError(f"{arg.runs} has no runs for {model!r}. Give it their scores.")
-            for place, (name, column) in enumerate(each):
-                run = Run(model, name, place)
+            for name, column in each:
+                run = Run(model, name, (model, name))
                 members[str(run)] = run
                 named.append((str(run), column))
         return self._read(named), members

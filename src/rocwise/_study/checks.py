@@ -1,7 +1,7 @@
 """The one entrance for data: check it, and make a `Study` and its `Cohort`."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,10 +12,11 @@ from rocwise._options import Missing, check_choice, check_flag
 from rocwise._study.cohort import Cohort
 from rocwise._study.columns import Column
 from rocwise._study.complements import find_pairs, refuse_complements
-from rocwise._study.design import choose_clusters, design_warnings
+from rocwise._study.design import cases_in_folds, choose_clusters, design_warnings
 from rocwise._study.identifiers import make_grouping
 from rocwise._study.joining import join
 from rocwise._study.labels import Classes, choose_classes, find_label, merge_spellings
+from rocwise._study.pairing import pair_wide_runs, pairing_sentence
 from rocwise._study.rows import (
     check_both_classes,
     check_rankable,
@@ -30,7 +31,7 @@ from rocwise._study.rows import (
 )
 from rocwise._study.score import Run, Score
 from rocwise._study.several import read_tables, several_tables
-from rocwise._study.study import Study
+from rocwise._study.study import Given, Study
 from rocwise._study.table import Table, read_wide, repeated
 
 MAX_ROWS = 2**30
@@ -77,12 +78,19 @@ def check_study(
     threads: int,
     *,
     runs: Any = None,
+    paired_runs: bool | None = None,
+    further: Mapping[str, Any] | None = None,
     **roles: Any,
 ) -> Checked:
-    """`roles` are the other columns, by their arguments' names."""
-    table = _read(
-        labels, scores, data, runs, {name: own for name, own in roles.items() if own is not None}
-    )
+    """`roles` are the other columns, by their arguments' names.
+
+    `paired_runs` is None if models are not compared. `further` is None unless there are functions
+    among the metrics, and holds the columns that they ask for.
+    """
+    roles = {name: own for name, own in roles.items() if own is not None}
+    table = _read(labels, scores, data, runs, {**roles, **(further or {})})
+    if paired_runs:
+        table = replace(table, runs=pair_wide_runs(table.runs, runs is not None))
     if len(table.labels) > MAX_ROWS:
         raise InputError(
             f"There are {len(table.labels):,} rows, and the limit in memory is {MAX_ROWS:,}. Pass "
@@ -135,7 +143,11 @@ def check_study(
         outcomes=outcome,
         only_linked=linked,
         gaps=_gaps(models, rows) if reading.missing == "pairwise" else None,
+        given=None if further is None else _given(design, further, rows),
     )
+    pairing = "" if paired_runs is None else pairing_sentence(table.runs)
+    if pairing and runs is not None and not paired_runs:
+        pairing += f" If they are the same, in one order, use {arg.paired_runs}."
     cohort = Cohort(
         classes.positive,
         classes.negatives,
@@ -151,6 +163,8 @@ def check_study(
         label_name="" if label_column.name == "labels" else label_column.name,
         groups_name=design["by"].name if by and design["by"].name != "by" else "",
         groups=tuple(by.levels) if by else (),
+        assumptions=tuple(filter(None, [pairing, cases_in_folds(study, roles)])),
+        sources=table.sources,
     )
     return Checked(
         study, cohort, warnings + missing_warnings(dropped) + design_warnings(study, cohort, design)
@@ -190,6 +204,12 @@ def _gaps(models: dict[str, Column], rows: Indices) -> Bools | None:
         if column.missing is not None:
             own[:] = column.missing.take(rows)
     return gaps if gaps.any() else None
+
+
+def _given(design: dict[str, Column], further: Iterable[str], rows: Indices) -> Given:
+    weights = design["weights"].values.take(rows) if "weights" in design else np.ones(rows.size)
+    columns = {name: design[name].take(rows).to_numpy() for name in further}
+    return Given(rows, weights.astype(np.float64), columns)
 
 
 def _scaled(weights: Array) -> Floats | None:

@@ -15,6 +15,7 @@ REASONS = MISSING_VALUE, ZERO_WEIGHT, OTHER_LABEL = (
     "a weight of zero",
     "another label",
 )
+_NAMED = 12
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,10 @@ class Cohort:
     label_name: str = ""
     groups_name: str = ""
     groups: tuple[Any, ...] = ()
+    #: Sentences on what was taken for granted about the design.
+    assumptions: tuple[str, ...] = ()
+    #: Where there are several tables: from a model's name to its table and its column there.
+    sources: dict[str, tuple[str, str]] = field(default_factory=dict)
 
     @property
     def n_dropped(self) -> int:
@@ -105,4 +110,16 @@ class Cohort:
             lines.append(f"Rows in no subgroup, which count overall only: {self.n_ungrouped:,}.")
         if self.lower_is_positive:
             lines.append(f"Lower scores mean positive for {listing(self.lower_is_positive)}.")
-        return [*lines, self.filled] if self.filled else lines
+        if self.sources:
+            lines.append(self.on_sources(self.sources))
+        return [*lines, *filter(None, [self.filled]), *self.assumptions]
+
+    def on_sources(self, models: Iterable[str]) -> str:
+        """Empty unless there were several tables."""
+        each = [
+            f"{model} is the column {self.sources[model][1]!r} of {self.sources[model][0]!r}"
+            for model in models
+            if model in self.sources
+        ]
+        more = f"; and {len(each) - _NAMED:,} more" if each[_NAMED:] else ""
+        return f"Scores: {'; '.join(each[:_NAMED])}{more}." if each else ""

@@ -62,6 +62,13 @@ class Column:
             for value, gap in zip(self.values.tolist(), gaps, strict=True)
         ]
 
+    def to_numpy(self) -> Array:
+        """Numbers, with NaN for a missing one; or else objects, with None."""
+        if self.levels is None:
+            missing = self.missing
+            return self.values if missing is None else np.where(missing, np.nan, self.values)
+        return np.array(self.tolist(), object)
+
     def coded(self) -> "Column":
         """The same column as codes, into only the levels that occur. Numbers ascend."""
         present = self.present()

@@ -1,5 +1,7 @@
 """What the columns of the design make of the rows, and what looks amiss in them."""
 
+from collections.abc import Container
+
 import numpy as np
 
 from rocwise._arrays import Indices
@@ -27,6 +29,19 @@ def choose_clusters(design: dict[str, Column], rows: Indices) -> tuple[Indices |
     in_several_folds = cells.max() + 1 < rows.size
     return (
         (cases, not in_several_folds) if in_several_folds or "outcome" in design else (None, False)
+    )
+
+
+def cases_in_folds(study: Study, roles: Container[str]) -> str:
+    """How many cases the limits rest on, since repeats of the folds can pass for more cases."""
+    if study.folds is None or "cluster" in roles:
+        return ""
+    count = int(study.units.ends[0])
+    if "id" in roles:
+        return f"The folds hold {count:,} different cases."
+    return (
+        f"The folds are taken to hold {count:,} different cases. If a case stands in several, the "
+        f"limits are too narrow: say which rows are of one case, with {arg.cluster}."
     )
 
 

@@ -66,6 +66,7 @@ def join(tables: Sequence[Table]) -> Table:
     for table, span in scoring:
         for name, run, column, own in _columns(table, len(scoring) > 1):
             _add_score(joined, name, run, column.take(own), rows.take(span.take(own)))
+        joined.sources.update(table.sources)
     return joined
 
 

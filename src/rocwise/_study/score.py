@@ -2,6 +2,7 @@
 
 import bisect
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import chain
@@ -39,7 +40,7 @@ class Run(NamedTuple):
     model: str
     name: str
     #: Two models whose runs have the same keys are paired by them.
-    key: str | int
+    key: Hashable
 
     def __str__(self) -> str:
         return f"{self.model} ({self.name})"

@@ -105,11 +105,12 @@ def _unlisted(names: list[Any]) -> Any:
 
 def _renamed(name: str, table: Table, others: bool, with_runs: bool) -> Table:
     """A table's only score takes its name. Several keep theirs, after its name if need be."""
-    if with_runs:  # The models have been named.
-        return table
-    if len(table.scores) == 1:
-        (column,) = table.scores.values()
-        return replace(table, scores={name: column})
-    if others:
-        return replace(table, scores={f"{name}: {key}": own for key, own in table.scores.items()})
-    return table
+    names = {key: key for key in table.scores}
+    if len(names) == 1 and not with_runs:  # With runs, the models have been named.
+        names = dict.fromkeys(names, name)
+    elif others and not with_runs:
+        names = {key: f"{name}: {key}" for key in names}
+    sources = {new: (name, key) for key, new in names.items() if key not in table.runs}
+    return replace(
+        table, scores={names[key]: own for key, own in table.scores.items()}, sources=sources
+    )

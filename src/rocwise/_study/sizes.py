@@ -7,7 +7,7 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from rocwise._arrays import Array, Bools, Floats, Runs
+from rocwise._arrays import Array, Bools, Floats, Runs, quietly
 from rocwise._lazy import lazy
 
 #: The classes that something needs: whether the negatives, and whether the positives.
@@ -42,6 +42,30 @@ def census_of(rows: Floats, unit_weights: Floats, units: Runs) -> Census:
 
 
 @dataclass(frozen=True)
+class RowWeights:
+    """Of each class's single rows: (segments, 2). Those of separate rows add up."""
+
+    least: Floats
+    #: The sums of their first, second and third powers, along a first axis.
+    powers: Floats
+
+    def __add__(self, other: "RowWeights") -> "RowWeights":
+        return RowWeights(np.minimum(self.least, other.least), self.powers + other.powers)
+
+    def __mul__(self, factor: float) -> "RowWeights":
+        factors = factor ** np.arange(1.0, 4.0)[:, None, None]
+        return RowWeights(self.least * factor, self.powers * factors)
+
+
+def row_weights_of(weights: Floats, classes: Runs) -> RowWeights:
+    squares = weights * weights
+    powers = np.array([classes.sums(own) for own in (weights, squares, squares * weights)])
+    least, filled = np.full(len(classes), np.inf), classes.lengths > 0
+    least[filled] = np.minimum.reduceat(weights, classes.starts[filled])
+    return RowWeights(least.reshape(-1, 2), powers.reshape(3, -1, 2))
+
+
+@dataclass(frozen=True)
 class Sizes:
     """Each property is a column with a line for each segment, so it broadcasts over the models."""
 
@@ -49,7 +73,11 @@ class Sizes:
     classes: Census
     n_units: Array
     clustered: bool
-    weighted: bool
+    row_weights: RowWeights | None
+
+    @property
+    def weighted(self) -> bool:
+        return self.row_weights is not None
 
     @property
     def plain(self) -> bool:
@@ -78,6 +106,44 @@ class Sizes:
     def fewer(self) -> Floats:
         """The effective units of the smaller class."""
         return self.classes.effective.min(axis=1, keepdims=True)
+
+    @lazy
+    @quietly
+    def typical(self) -> Floats:
+        """The weight of an effective unit of each class, sum(w^2) / sum(w): (segments, 2)."""
+        return self.classes.squares / self.classes.weight
+
+    @lazy
+    @quietly
+    def unseen(self) -> Floats:
+        """The weight of a unit that the sample may lack, in each class: (segments, 2).
+
+        Rows that were sampled sparsely may all be of one class by chance. So where the other
+        class's rows are typically over twice as heavy, it is theirs. If even their lightest is
+        heavier than this class's, that factor is the class's own sampling, and is set aside.
+        """
+        if (rows := self.row_weights) is None:
+            return self.typical
+        others = (rows.powers[1] / rows.powers[0])[:, ::-1]
+        others = others * np.minimum(rows.least / rows.least[:, ::-1], 1)
+        return np.where(others > 2 * self.typical, others, self.typical)
+
+    @lazy
+    def may_lack_heavy(self) -> Bools:
+        return self.unseen > self.typical
+
+    @lazy
+    @quietly
+    def heavy(self) -> Floats:
+        """The weight of a unit that could fail, in each class: (segments, 2).
+
+        Failures may go with the weights, so this is at least sum(w^3) / sum(w^2): the weight of the
+        rows that make the variance.
+        """
+        rows = self.row_weights
+        return (
+            self.unseen if rows is None else np.fmax(self.unseen, rows.powers[2] / rows.powers[1])
+        )
 
     @lazy
     def df(self) -> Floats:

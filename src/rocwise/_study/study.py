@@ -10,7 +10,7 @@ from rocwise._arrays import Array, Bools, Floats, Indices, Outcome, Runs
 from rocwise._lazy import lazy
 from rocwise._ranking.ranking import Ranking, rank
 from rocwise._study.score import Score
-from rocwise._study.sizes import Census, Sizes, census_of
+from rocwise._study.sizes import Census, Sizes, census_of, row_weights_of
 from rocwise._threads import map_threads, worth
 
 
@@ -32,6 +32,16 @@ class Origin(NamedTuple):
     rows: Indices
     #: If it was split, each of that study's rows' segment here, or one past the last.
     segments: Array | None = None
+
+
+class Given(NamedTuple):
+    """Each row as the user gave it, for their own functions."""
+
+    #: Its place among their rows.
+    places: Indices
+    weights: Floats
+    #: The further columns that the functions asked for.
+    columns: dict[str, Array]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +69,8 @@ class Study:
     only_linked: bool = False
     #: Which scores are missing: (scores, rows). Only those of `apart` can then be measured.
     gaps: Bools | None = None
+    #: Only in the study that all others came from, and only if a function needs it.
+    given: Given | None = None
     _known: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def __bool__(self) -> bool:
@@ -134,13 +146,15 @@ class Study:
     def sizes(self) -> Sizes:
         rows = self.counts.astype(np.float64)
         weight = squares = rows
+        row_weights = None
         if self.weights is not None:
-            weight, squares = self.by_class(self.weights).T, self.by_class(self.weights**2).T
+            row_weights = row_weights_of(self.weights, self.classes)
+            weight, squares, _ = row_weights.powers
         classes = Census(rows, weight, rows, squares)
         if clustered := self.clusters is not None:
             classes = self.census(np.array([~self.labels, self.labels]))
         n_units = self.units.lengths[:, None]
-        return Sizes(classes, n_units, clustered, self.weights is not None)
+        return Sizes(classes, n_units, clustered, row_weights)
 
     @lazy
     def rankings(self) -> list[Ranking]:

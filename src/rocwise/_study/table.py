@@ -30,6 +30,8 @@ class Table:
     one_table: bool = False
     #: For each column of scores, some of the ids for which it had no row, and how many there were.
     absent: dict[str, tuple[list[Any], int]] = field(default_factory=dict)
+    #: If several tables were joined: from a model's name to its table and its column there.
+    sources: dict[str, tuple[str, str]] = field(default_factory=dict)
 
     def take(self, rows: Indices) -> "Table":
         scores, design = (
@@ -47,6 +49,7 @@ def read_wide(labels: Any, scores: Any, data: Any, runs: Any, given: Mapping[str
         label_column = arguments.column("labels", labels)
         models, members = arguments.models_and_runs(scores, runs)
         design = {name: arguments.column(name, value) for name, value in given.items()}
+        _check_folds(arguments, given)
         return Table(label_column, models, design, members, arguments.one_table)
     if "outcome" in given:
         raise InputError(
@@ -60,10 +63,19 @@ def read_wide(labels: Any, scores: Any, data: Any, runs: Any, given: Mapping[str
     n_rows = len(label_column) // len(outcomes)
     rows = np.tile(np.arange(n_rows), len(outcomes))
     design = {name: arguments.column(name, value).take(rows) for name, value in given.items()}
+    _check_folds(arguments, given)
     places = np.arange(len(outcomes)).repeat(n_rows)
     design["outcome"] = Column(places, None, list(outcomes), "category", "outcome")
     design.setdefault("id", Column(rows, name="row"))
     return Table(label_column, models, design, members)
+
+
+def _check_folds(arguments: Arguments, given: Mapping[str, Any]) -> None:
+    if "fold" in arguments.crossed and not {"id", "cluster"} & given.keys():
+        raise InputError(
+            f"{arg.fold} has several columns, as in repeated cross-validation, where a case stands "
+            f"in several rows. Give {arg.id}, or else {arg.cluster}, so that each counts once."
+        )
 
 
 def repeated(table: Table) -> Table:

@@ -160,6 +160,7 @@ function marker(name) {
 
 function markerField(option, name) {
   const row = make("label");
-  row.append(make("span", name), Object.assign(make("input"), { name: `${option}:${name}` }));
+  const field = Object.assign(make("input"), { name: `${option}:${encodeURIComponent(name)}` });
+  row.append(make("span", name), field);
   return row;
 }

@@ -76,6 +76,8 @@ class Chart:
     log_x: bool = False
     #: For each curve, drawn under the chart.
     spreads: Sequence[Spread] = ()
+    #: Entries of the legend for curves that cannot be drawn.
+    absent: Sequence[str] = ()
 
     def picture(self, caption: str) -> Picture:
         return Picture(self._draw, (4.0, 3.0 if self.ranges else 4.0 * (1 + self._depth)), caption)
@@ -94,7 +96,7 @@ class Chart:
                 ax.fill_between(*curve.band, color=style.colour(index), alpha=opacity, linewidth=0)
 
         style.dress(ax, self.x_label, self.y_label)
-        keys: list[Artist] = []
+        keys: list[Artist] = [style.entry(label, linestyle="none") for label in self.absent]
         for (label, path), look in zip(
             self.guides.items(), (style.GUIDE, style.OTHER_GUIDE), strict=False
         ):
