@@ -8,12 +8,9 @@ import argparse
 import contextlib
 import io
 import itertools
-import multiprocessing
-import sys
 import tempfile
 import warnings
 import zlib
-from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +19,7 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 from tables import print_table
+from workers import pool
 
 MARGIN, PREVALENCE, SHIFT, RESAMPLES = 0.02, 0.25, 1.6, 192
 #: Rows. The first is about the fewest that can clear the margin.
@@ -148,7 +146,7 @@ def measures(y, logits, weights, options, among=True):
 @cache
 def population(weighted):
     """Clusters and runs leave the truth as it is."""
-    return draw(np.random.default_rng(0), "weights" if weighted else "plain", 400_000)
+    return draw(np.random.default_rng(0), "weights" if weighted else "plain", 200_000)
 
 
 @cache
@@ -170,7 +168,7 @@ def loss(weighted, gate, fault, strength, in_slice=False):
 
 
 def strengths(key):
-    """The least that cost one margin, and that are plainly worse; and if a slice is, at the most."""
+    """The least that cost one margin, and several; and if the greatest is plainly worse."""
     found, steps = [], np.linspace(0, 1, 9) ** 2
     for target in 1, PLAINLY:
         high = next((step for step in steps[1:] if loss(*key, step) >= target), None)
@@ -178,7 +176,7 @@ def strengths(key):
         for _ in range(11 if high else 0):
             middle = (low + high) / 2
             low, high = (low, middle) if loss(*key, middle) >= target else (middle, high)
-        found.append(high)
+        found.append(high and float(high))
     return *found, loss(*key, 1.0) >= PLAINLY, loss(*key, 1.0, True) >= PLAINLY_IN_A_SLICE
 
 
@@ -241,16 +239,6 @@ def by_command(data, options):
         status = main(["gate", str(path), *words])
     assert status in (0, 1)
     return status == 0
-
-
-def pool(source=None):
-    context = multiprocessing.get_context("spawn")
-    return ProcessPoolExecutor(None, context, use_source, [source])
-
-
-def use_source(source):
-    if source:
-        sys.path.insert(0, str(source))
 
 
 def rates(workers, cells, judge=by_library):
@@ -320,7 +308,7 @@ def main():
         at_margin |= zip(suspects, again.values(), strict=True)
         of_good = [rates(workers, good)]
     if options.against:
-        with pool(options.against.resolve() / "src") as workers:
+        with pool(options.against.resolve()) as workers:
             of_good.insert(0, rates(workers, good, by_command))
     print(f"{len(at_margin):,} cells at the margin, of which {len(suspects)} were measured again.")
     print(f"{len(plainly):,} cells that are plainly worse.")

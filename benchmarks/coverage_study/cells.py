@@ -1,14 +1,12 @@
 """A cell is one population in one design. The study measures cells in worker processes."""
 
-import multiprocessing
-import sys
 import zlib
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from simulation import Design, draw
+from workers import pool
 
 from coverage_study.populations import SETS
 
@@ -59,15 +57,5 @@ class Study:
 
     def measure(self, function, cells, checkout=None):
         """Each cell's figures, with the installed rocwise or with that of a checkout."""
-        context = multiprocessing.get_context("spawn")
-        with ProcessPoolExecutor(self.processes, context, _use, (checkout,)) as pool:
-            return dict(zip(cells, pool.map(function, cells), strict=True))
-
-
-def _use(checkout):
-    if checkout:
-        sys.path.insert(0, str(checkout / "src"))
-    import rocwise
-
-    if checkout and not Path(rocwise.__file__).is_relative_to(checkout):
-        raise RuntimeError(f"rocwise came from {rocwise.__file__}, and not from {checkout}.")
+        with pool(checkout, self.processes) as workers:
+            return dict(zip(cells, workers.map(function, cells), strict=True))

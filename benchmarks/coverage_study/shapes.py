@@ -166,7 +166,8 @@ class Runs(Shape):
                 zip(runs[name], own.scores(latent, labels).reshape(n_runs, -1), strict=True)
             )
         data = pl.DataFrame({"label": labels.ravel(), "set": self.numbers(count), **scores})
-        options = {"data": data, "runs": runs, "by": "set"}
+        paired = self.runs == self.rival_runs
+        options = {"data": data, "runs": runs, "paired_runs": paired, "by": "set"}
         return analyse(rng, ["estimates", "differences"], "label", list(runs), **options)
 
     def _spread(self, n_runs):
@@ -280,8 +281,6 @@ class Gate(Shape):
     batch, share = 50, 0.25
 
     def tables(self, rng, cell, count):
-        from rocwise._cli.gate import _worse_slices
-
         labels, latent = self.latent(rng, 20 * count, 2, cell.population.correlation)
         old, new = models_of(cell)[0].scores(latent, labels).reshape(2, -1)
         options = {"by": self.numbers(20 * count), "reference": "old", "margin": 1e-6}
@@ -289,7 +288,9 @@ class Gate(Shape):
             rng, ["differences"], labels.ravel(), {"old": old, "new": new}, **options
         ).values()
         gates = rows.drop_nulls("group").group_by("metric", gate=pl.col("group").cast(int) // 20)
-        verdicts = [(key[0], bool(_worse_slices(own.to_dicts(), 0.95))) for key, own in gates]
+        # By Holm's method, some slice fails if the least p-value does.
+        p = pl.col("p_inferior")
+        verdicts = [(key[0], own.select(p.min() * p.count() < 0.025).item()) for key, own in gates]
         return {"verdicts": pl.DataFrame(verdicts, ["metric", "failed"], orient="row")}
 
     def figures(self, cell, rows):

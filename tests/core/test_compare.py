@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 
 import rocwise as rw
 
@@ -102,9 +102,17 @@ def test_limits_p_values_and_verdicts_agree(design):
         options = {"reference": "m2", "seed": 1, **design}
         edge = rw.compare(Y, SCORES, conf_level=1 - row["p_value"], **options).differences[place]
         assert min(abs(edge["lower"].item()), abs(edge["upper"].item())) < 1e-8
-        limit = row["lower"]
-        for _ in range(50):  # With few cases the limit moves with the margin, until they meet.
-            limit = rw.compare(Y, SCORES, margin=abs(limit), **options).differences["lower"][place]
+
+        def beyond(margin, place=place, options=options):
+            return (
+                abs(rw.compare(Y, SCORES, margin=margin, **options).differences["lower"][place])
+                - margin
+            )
+
+        # With few cases the limit moves with the margin. Here they meet.
+        limit = np.copysign(
+            optimize.brentq(beyond, abs(row["lower"]) * 0.99, 0.99, xtol=1e-13), row["lower"]
+        )
         test = "superior" if limit > 0 else "non_inferior"
         for nudge in -1e-9, 1e-9:
             near = rw.compare(Y, SCORES, margin=abs(limit) + nudge, **options).differences
