@@ -137,7 +137,9 @@ def test_a_reader_study_in_one_file_and_then_in_a_second(page, study, agrees, tm
     assert "for all of 'b', or for none" in page.faults()["lower_is_positive"]
     page.tick(low=["b2"])
     command = "compare study.csv --label ill --positive yes --lower-is-positive a b"
-    wide = agrees(command := f"{command} --runs a=a1,a2 b=b1,b2")
+    agrees(f"{command} --runs a=a1,a2 b=b1,b2")
+    page.click("The groups are the same readers")
+    wide = agrees(command := f"{command} --paired-runs --runs a=a1,a2 b=b1,b2")
     page.check_excel(command)
 
     long = pl.read_csv(study).with_row_index("case").unpivot(readers, index=["case", "ill"])
@@ -156,7 +158,7 @@ def test_a_reader_study_in_one_file_and_then_in_a_second(page, study, agrees, tm
     ):
         page.choose(label, column)
     command = "compare long.csv --label ill --positive yes --scores value --lower-is-positive"
-    assert agrees(f"{command} --id case --run who --model how")[0] == wide[0]
+    assert agrees(f"{command} --id case --run who --model how")[:2] == wide[:2]
 
 
 def test_the_demo_and_the_calculator_by_keyboard(page, agrees):
@@ -226,3 +228,37 @@ def test_a_dropped_file_and_files_that_are_refused(page, study, tmp_path):
     (tmp_path / "empty.csv").touch()
     page.upload(tmp_path / "empty.csv")
     assert page.faults() == {"file": "'empty.csv' is empty. Export the data again."}
+
+
+@pytest.mark.parametrize("name", ["old\nrisk", 'old "risk" \\'])
+def test_a_typed_cut_off_is_used_whatever_the_header(page, study, name):
+    pl.read_csv(study).rename({"old": name}).write_csv(study)
+    start(page, study)
+    page.click("Find or check a cut-off")
+    page.tick(name)
+    page.click("Check one that I already have")
+    page.type(name, "0.3125")
+    assert "0.3125" in str(page.tables()[0])
+
+
+def test_the_calculator_refuses_what_is_no_count(page):
+    page.named("button", "2x2 calculator").click()
+    for label in "False positives", "False negatives", "True negatives":
+        page.type(label, "20")
+    for count in "1.200", "63.4":
+        page.type("True positives", count)
+        page.settle()
+        assert page.faults()["tp"].startswith(f"“True positives” is '{count}'")
+
+
+@pytest.mark.parametrize("question", ["Find or check a cut-off", "Compare yes/no tests"])
+def test_a_case_control_study_has_predictive_values_only_at_a_prevalence(page, study, question):
+    start(page, study)
+    page.click(question)
+    page.tick("swab")
+    page.click("Several rows for a patient, subgroups, weights, counts and more")
+    page.click("Case-control study")
+    assert "PV" not in str(page.tables())
+    page.type("Prevalence", "0.05")
+    shown = str(page.tables())
+    assert shown.count("PV") == shown.count("PV at 5% prevalence") >= 2

@@ -232,3 +232,28 @@ def test_saved_results_say_where_they_came_from(run, data):
     source, skipped = strict(Path("out.json").read_text())["origin"]
     assert source == "Data: 'data.csv', with labels 'outcome', by 'site'."
     assert "skipped 'Export of 1 May'" in skipped
+
+
+def test_a_threshold_for_percentages(run, tmp_path):
+    rows = "".join(f"{risk // 30 % 2},{risk}.4%,{risk}\n" for risk in range(0, 100, 5))
+    (path := tmp_path / "risks.csv").write_text(f"y,risk,points\n{rows}")
+    line = f"cutoffs {path} --label y --format json --scores"
+    found = [
+        json.loads(run(f"{line} risk --threshold {x}").out) for x in ("40%", "0.4", "risk=40%")
+    ]
+    assert found[0] == found[1] == found[2]
+    assert found[0]["summary"][0]["sensitivity"] == 6 / 8
+    for options, remedy in (
+        ("risk --threshold 40", "write it so"),
+        ("points --threshold 40%", "sign"),
+    ):
+        status, _, err = run(f"{line} {options}")
+        assert status == 2
+        assert remedy in err
+
+
+@pytest.mark.parametrize("count", ["1.200", "63.4", "1,200", "1.000"])
+def test_a_count_is_not_rounded(run, count):
+    status, _, err = run(f"table --tp {count} --fp 14 --fn 15 --tn 58")
+    assert status == 2
+    assert f"--tp is '{count}'" in err

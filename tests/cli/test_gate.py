@@ -6,6 +6,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+import rocwise as rw
+
 PASS, FAIL, REFUSED = 0, 1, 2
 METRICS = [
     "--metrics roc_auc",
@@ -114,3 +116,84 @@ def test_a_miscalibrated_reference_is_not_taken_for_a_reversed_one(gate):
     outcome = gate("--metrics brier --margin 0.01", y=y, old=new / 10, new=new)
     assert outcome.status == PASS
     assert gate("--metrics brier --margin 0.01", y=y, old=new / 10, new=new / 9).status == FAIL
+
+
+@pytest.fixture
+def files(run, tmp_path, monkeypatch):
+    """Writes each file with an id, and runs a command on them all."""
+    monkeypatch.chdir(tmp_path)
+
+    def files(line, **tables):
+        for name, columns in tables.items():
+            pl.DataFrame({"id": np.arange(600) * 2, **columns}).write_csv(f"{name}.csv")
+        command, _, options = line.partition(" ")
+        paths = " ".join(f"{name}.csv" for name in tables)
+        return run(f"{command} {paths} --id id --label y {options}")
+
+    return files
+
+
+Y, OLD = risks()
+AGE = 40 + 10 * Y + np.arange(600) % 17
+EMPTY = pl.Series([None] * 600, dtype=pl.Float64)
+
+
+@pytest.mark.parametrize("command", ["gate --margin 0.05", "compare"])
+@pytest.mark.parametrize(
+    "tables",
+    [
+        {"a": {"y": Y, "age": AGE, "old": OLD}, "b": {"y": Y, "age": AGE, "new": -OLD}},
+        {"a": {"y": Y, "ms": AGE, "old": OLD}, "b": {"y": Y, "ms": AGE + 1, "new": -OLD}},
+        {"a": {"y": Y, "age": AGE, "p": OLD}, "b": {"age": AGE, "p": EMPTY}},
+        {"a": {"p": OLD}, "b": {"p": EMPTY}, "labels": {"y": Y, "age": AGE}},
+        {"a": {"p": OLD}, "b": {"y": Y, "age": AGE, "p": EMPTY}},
+        {"a": {"y": Y, "age": AGE, "p": ["high"] * 600}, "b": {"age": AGE, "p": ["low"] * 600}},
+    ],
+)
+def test_columns_are_not_guessed_among(files, command, tables):
+    outcome = files(command, **tables)
+    assert (outcome.status, outcome.out) == (REFUSED, "")
+    assert "--scores" in outcome.err
+
+
+@pytest.mark.parametrize(
+    "options",
+    ["--scores old new", "--reference old --candidate new", "--scores old new --candidate b"],
+)
+def test_the_verdict_names_each_models_file_and_column(files, options):
+    tables = {"a": {"y": Y, "age": AGE, "old": OLD}, "b": {"y": Y, "age": AGE, "new": -OLD}}
+    outcome = files(f"gate --margin 0.05 {options}", **tables)
+    assert outcome.status == FAIL
+    assert "b is the column 'new' of 'b.csv'; a is the column 'old' of 'a.csv'" in outcome.out
+
+
+def test_two_files_with_the_same_scores_pass(files):
+    assert files("gate --margin 0.05", a={"y": Y, "p": OLD}, b={"p": OLD}).status == PASS
+
+
+def test_the_command_prints_and_saves_the_librarys_gate(gate, tmp_path):
+    site = np.arange(600) % 3
+    new, saved = OLD - (site == 1), tmp_path / "gate.json"
+    margins = {"sensitivity": 0.1, "specificity": 0.2}
+    options = "--specificity 0.8 --by site --margin sensitivity=0.1 specificity=0.2"
+    outcome = gate(f"--output {saved} --format json {options}", y=Y, old=OLD, new=new, site=site)
+    printed, in_file = json.loads(outcome.out), json.loads(saved.read_text("utf-8"))
+    expected = rw.gate(
+        Y,
+        {"old": OLD, "new": new},
+        reference="old",
+        margin=margins,
+        specificity=0.8,
+        by=site,
+        seed=1,
+    )
+    assert in_file.pop("origin")
+    assert in_file == printed
+    assert (printed["sentence"], printed["margin"]) == (expected.sentence, margins)
+    assert printed["checks"] == expected.checks.to_dicts()
+    assert outcome.status == FAIL
+
+
+@pytest.mark.parametrize("margin", ["0.1 roc_auc=0.1", "roc_auc=x", "1%", "auc=0.1"])
+def test_a_margin_that_cannot_be_read(gate, margin):
+    assert gate(f"--margin {margin}", y=Y, old=OLD, new=OLD).status == REFUSED

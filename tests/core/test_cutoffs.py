@@ -221,3 +221,21 @@ def test_the_printed_threshold_makes_the_same_table(scores, options, between):
     assert f">= {between} " in repr(rw.cutoffs(y, scores, seed=1, **options))
     again = lines(y, scores, threshold=between, **options)
     assert (again["tp"][0], again["fp"][0]) == (4, 0)
+
+
+@pytest.mark.parametrize("required", ["sensitivity", "specificity"])
+def test_a_requirement_gives_nothing_away_where_the_classes_are_apart(required):
+    found = lines(np.arange(60) >= 30, np.arange(60), **{required: 0.8}, seed=1)
+    assert (found["sensitivity"][0], found["specificity"][0], found["threshold"][0]) == (1, 1, 29.5)
+    assert found["threshold"][2] < 33
+
+
+@pytest.mark.parametrize("options", [{}, {"fold": np.arange(90) % 2}], ids=len)
+def test_a_threshold_outside_all_the_scores_gets_a_warning(options):
+    with pytest.warns(rw.RocwiseWarning, match="20 lies outside .* calls no row positive"):
+        rw.compare(Y, S, metrics="sensitivity", threshold=20, **options)
+
+
+def test_numpys_truth_values_are_flags():
+    expected = lines(Y, -S, threshold=-0.5, lower_is_positive=True)
+    assert lines(Y, -S, threshold=-0.5, lower_is_positive=np.True_) == expected

@@ -3,6 +3,7 @@
 import html
 import io
 import json
+import posixpath
 import re
 import time
 import zipfile
@@ -150,3 +151,19 @@ def test_hundreds_of_models_show_the_extremes():
     page = result._rendered(".html").decode()
     assert len(page) < 5_000_000
     assert "The figure of all 124,750 differences is left out." in page
+
+
+@pytest.mark.filterwarnings("ignore::rocwise.RocwiseWarning")
+def test_flat_keys_are_valid_and_distinct():
+    rng, y = np.random.default_rng(0), np.arange(240) % 2
+    names = ["RF(n=60)", "RF[n=60]", "a", "a/x", "..", "é" * 300, "plain-1.5"]
+    groups = np.array(["<65", ">65", "x", "/"])[np.arange(240) // 60]
+    scores = {name: rng.normal(size=240) + y for name in names}
+    result = rw.compare(y, scores, by=groups, metrics="roc_auc")
+    flat = result.flat()
+    assert all(
+        re.fullmatch(r"[/\w.\- ]{1,250}", key) and posixpath.normpath(key) == key for key in flat
+    )
+    estimates = sorted(value for key, value in flat.items() if key.endswith("/estimate"))
+    assert estimates == sorted(result.estimates["estimate"])
+    assert "roc_auc/plain-1.5/lt65/lower" in flat

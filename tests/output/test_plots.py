@@ -256,3 +256,14 @@ def test_other_refusals(data):
         rw.roc(controls=[1, 2, 4], cases=[3]).plot(band="pointwise")
     with pytest.raises(TypeError, match="`ax` is of type Figure"):
         rw.roc(y, scores["m1"]).plot(ax=Figure())
+
+
+def test_a_calibration_curve_that_cannot_be_fitted_is_named_in_the_figure():
+    rng = np.random.default_rng(0)
+    risks = rng.uniform(0.05, 0.95, 200)
+    y = rng.random(200) < risks
+    scores = {"sound": risks, "certain": np.where(np.arange(200) == y.argmax(), 0, risks)}
+    ax = rw.compare(y, scores, metrics="brier").plot("calibration", ax=Figure().subplots())
+    assert "certain: no curve can be fitted" in [
+        text.get_text() for text in ax.get_legend().get_texts()
+    ]

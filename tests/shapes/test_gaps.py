@@ -67,3 +67,27 @@ def test_a_model_that_lacks_an_outcome_leaves_the_others_macro_average_whole():
         alone.estimates.select(columns).row(0)
     )
     assert found.estimates.select(columns).row(1) == (None, None, None)
+
+
+@pytest.mark.filterwarnings("ignore::rocwise.RocwiseWarning")
+def test_ranks_fractions_and_methods_are_true_of_models_on_their_own_rows():
+    """`b` has only the easy rows, on which `a` is the better."""
+    rng, y, easy = np.random.default_rng(0), np.arange(2000) % 2, np.arange(2000) < 600
+    a = rng.normal(size=2000) + y * np.where(easy, 3, 0.3)
+    scores = {"a": a, "b": np.where(easy, rng.normal(size=2000) + 1.8 * y, np.nan)}
+    result = rw.compare(
+        y, scores, missing="pairwise", metrics=["roc_auc", "sensitivity"], threshold=1
+    )
+    of_a, of_b = result.summary["roc_auc"]
+    assert of_a < of_b
+    assert result.differences["lower"][0] > 0
+    assert result.ranking.select("model", "rank", "tied_for_best").rows()[:2] == [
+        ("a", 1, True),
+        ("b", 2, False),
+    ]
+    expected = [((own[y == 1] >= 1).sum(), (own[y == 1] > -99).sum()) for own in scores.values()]
+    assert (
+        result.estimates.filter(metric="sensitivity").select("numerator", "denominator").rows()
+        == expected
+    )
+    assert "same observations" not in result.methods

@@ -123,3 +123,30 @@ def test_an_outcome_without_positives_is_left_out_of_the_average(rule):
     assert "one class only: no positive rows" in lacking["note"]
     assert lacking.filter(measure="sensitivity")["estimate"].is_null().all()
     assert "covid" in str(found)
+
+
+@pytest.mark.parametrize("method", ["influence", "bootstrap"])
+def test_the_macro_average_is_that_of_the_outcomes_that_have_one(method):
+    rng = np.random.default_rng(0)
+    labels = rng.random((200, 3)) < [0.4, 0, 0.2]
+    scores = {name: rng.normal(size=labels.shape) + labels for name in "ab"}
+    options = {"metrics": "roc_auc", "method": method, "seed": 1, "boot_n": 2000}
+    with pytest.warns(rw.RocwiseWarning, match="leaves out 1, .* the mean of 0, 2"):
+        found = rw.compare(labels, scores, **options)
+    others = rw.compare(
+        labels[:, ::2], {name: own[:, ::2] for name, own in scores.items()}, **options
+    )
+    for table, column in ("estimates", "estimate"), ("differences", "difference"):
+        row, expected = (
+            getattr(own, table).select(column, "lower", "upper").row(0) for own in (found, others)
+        )
+        assert row == pytest.approx(expected, abs=1e-9 if method == "influence" else 0.005)
+
+
+@pytest.mark.filterwarnings("ignore::rocwise.RocwiseWarning")
+def test_averages_of_different_outcomes_are_not_tested_against_each_other():
+    rng, site = np.random.default_rng(0), np.arange(200) % 2
+    labels = (rng.random((200, 2)) < 0.4) & np.c_[np.ones(200, bool), site == 0]
+    result = rw.compare(labels, rng.normal(size=(200, 2)) + labels, by=site, metrics="roc_auc")
+    assert result.group_differences["p_value"].is_null().to_list() == [True, False, True]
+    assert result.tests["p_value"][0] is None

@@ -100,3 +100,72 @@ def test_wide_runs_are_long_runs(call):
     names = {model: [model + reader for reader in "123"] for model in runs}
     joined = call("y", ["A", "B"], data=tables, id="case", runs=names, **options)
     assert_frame_equal(*(own.estimates.drop("run", strict=False) for own in (joined, wide)))
+
+
+def test_wide_runs_are_different_readers_unless_they_are_said_to_be_paired():
+    forward, backward = of_runs(A, B), of_runs(A, B[::-1])
+    assert_frame_equal(forward.differences, backward.differences)
+    found = forward.differences.select("difference", "std_error", "df").row(0)
+    assert found == pytest.approx(unpaired_by_hand(A, B))
+    assert "were unpaired, as different readers" in forward.methods
+    paired = of_runs(A, B, paired_runs=True)
+    assert paired.differences["p_value"].item() == pytest.approx(0.1216899)
+    assert "were paired" in paired.methods
+    named = {"A": dict(zip("xyz", A, strict=True)), "B": dict(zip("zyx", B[::-1], strict=True))}
+    by_name = rw.compare(Y, ["A", "B"], runs=named, paired_runs=True, metrics="roc_auc")
+    assert_frame_equal(by_name.differences, paired.differences)
+
+
+def test_pairing_is_refused_where_it_cannot_apply():
+    with pytest.raises(ValueError, match="'A' has 3, 'B' has 2"):
+        of_runs(A, B[:2], paired_runs=True)
+    with pytest.raises(ValueError, match="two or more models"):
+        of_runs(A, B[:1], paired_runs=True)
+    with pytest.raises(ValueError, match="paired by their names"):
+        of_long(long_data(A, B, "123"), paired_runs=True)
+
+
+@pytest.mark.filterwarnings("ignore::rocwise.RocwiseWarning")
+@pytest.mark.parametrize("readers", [3, 1])
+@pytest.mark.parametrize(
+    "options", [{"metrics": "roc_auc"}, {"metrics": "sensitivity", "threshold": 3}]
+)
+def test_each_site_with_its_own_readers_is_as_if_alone(options, readers):
+    north = long_data(A, B, "123").with_columns(site=pl.lit("north"))
+    south = long_data(B, A[::-1], "123").filter(pl.col("reader") <= str(readers))
+    south = south.with_columns(pl.col("case") + 100, pl.col("reader") + "s", site=pl.lit("south"))
+    both = of_long(pl.concat([north, south]), by="site", missing="pairwise", **options)
+    for site, rows in ("north", north), ("south", south):
+        for table in "estimates", "differences":
+            alone = getattr(of_long(rows, **options), table).drop(
+                "p_adjusted", "numerator", strict=False
+            )
+            assert_frame_equal(getattr(both, table).filter(group=site).select(alone.columns), alone)
+    assert both.group_differences["p_value"].is_not_null().all()
+
+
+@pytest.mark.filterwarnings("ignore::rocwise.RocwiseWarning")
+def test_a_split_plot_study_is_of_all_its_cases():
+    rows = long_data(A, B, "123").filter(pl.col("case") % 3 != pl.col("reader").cast(int) - 1)
+    result = of_long(rows, missing="pairwise", metrics="roc_auc")
+    assert result.estimates.select("n_positive", "n_negative").unique().rows() == [(6, 6)]
+    assert "same observations" not in result.methods
+
+
+def test_runs_that_agree_by_chance_leave_the_cases_their_variance():
+    """Each run finds one more positive than its partner does, but another one."""
+    y, old = np.repeat([1, 0], 25), np.r_[np.arange(25) < 15, np.zeros(25)]
+    runs = {"new": [old + (np.arange(50) == 20 + run) for run in range(3)], "old": [old] * 3}
+    options = {"runs": runs, "paired_runs": True, "metrics": "sensitivity", "threshold": 0.5}
+    row = rw.compare(y, list(runs), **options).differences.row(0, named=True)
+    assert row["std_error"] == pytest.approx(np.std([1 / 3] * 3 + [0] * 22) / 5 * (50 / 49) ** 0.5)
+    assert row["lower"] < 0
+
+
+def test_resamples_that_runs_lose_are_counted():
+    y, scores = np.arange(40) < 2, np.r_[30, 35, np.arange(38)]
+    with pytest.warns(rw.RocwiseWarning, match="Dropped") as alone:
+        rw.compare(y, scores, metrics="pr_auc", seed=1)
+    with pytest.warns(rw.RocwiseWarning) as with_runs:
+        rw.compare(y, ["m"], runs={"m": [scores, scores + 1]}, metrics="pr_auc", seed=1)
+    assert str(alone[0].message) == str(with_runs[0].message)

@@ -48,6 +48,7 @@ class Call:
             source = Input(*groups)
             data = source.in_memory(given["models"].scores)
             given |= source.cutoff_arguments(given["cutoff"], data) | asdict(given["uncertainty"])
+            given |= asdict(given["areas"]) if "areas" in given else {}
             given = {name: self._named(value) for name, value in data.items()} | given
         self._function = {"table": "diagnostic_tests"}.get(choices.command, choices.command)
         known = inspect.signature(getattr(rocwise, self._function)).parameters

@@ -168,11 +168,8 @@ class Function(Skewed):
         value, other = self._call(rows, as_given), self._call(rows, shuffled)
         if _agree(value, other):
             return value
-        # With one row in place of all that tie with it, their order cannot matter.
-        _, firsts, ties = np.unique(rows[_SCORES][shuffled], return_index=True, return_inverse=True)
-        stand_ins = np.empty(len(study), np.intp)
-        stand_ins[shuffled] = shuffled[firsts[ties]]
-        if _agree(self._call(rows, stand_ins[as_given]), self._call(rows, stand_ins[shuffled])):
+        untied = rows | {_SCORES: _untied(rows[_SCORES], shuffled)}
+        if _agree(self._call(untied, as_given), self._call(untied, shuffled)):
             return other
         raise InputError(
             f"The function {self.name!r} gives {value:.6g}, but {other:.6g} when the rows are "
@@ -269,6 +266,15 @@ def _shuffled(study: Study) -> list[Indices]:
     """Each segment's rows. In their own order, one class would be favoured in every tie."""
     shuffle = np.random.default_rng(0).permutation
     return [run.start + shuffle(run.stop - run.start) for run in study.segments.slices]
+
+
+def _untied(scores: Floats, rows: Indices) -> Floats:
+    """With these rows' ties moved apart by a double's least steps, within their range."""
+    rows = rows.take(scores[rows].argsort(kind="stable"))
+    ordered, untied = scores[rows] + 0.0, scores.copy()
+    steps = np.arange(rows.size) - ordered.searchsorted(ordered)
+    untied[rows] = (ordered.view(np.int64) + np.where(ordered, -steps, steps)).view(np.float64)
+    return untied
 
 
 def _agree(a: float, b: float) -> bool:

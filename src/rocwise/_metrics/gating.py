@@ -25,26 +25,24 @@ class Gated(NamedTuple):
     #: The arguments of the comparison.
     metrics: Any
     margin: Any
-    #: The rate of the errors that the chosen metrics cannot see. It need not prove itself, but must
-    #: not be shown to be worse.
-    guard: str | None = None
-    guard_margin: float = 0.0
-    #: The rate that the cut-off is chosen to meet. Overall it does, but a slice can lose it.
-    required: str | None = None
+    #: The rate of the errors that the chosen metrics cannot see. It is added to them, and need not
+    #: prove itself, but must not be shown to be worse.
+    guard: str | None
+    #: The rates that only subgroups are tested on, at the overall cut-off, with their margins.
+    of_slices: dict[str, Any]
+    #: The rate that the cut-off is chosen to meet.
+    required: str | None
 
-    def guard_at(self, cutoff: Cutoff) -> Metric | None:
-        """If the comparison does not have it."""
-        if self.guard is None or self.guard != self.required:
-            return None
-        return _RATES[self.guard](rule=cutoff)
+    def rates_at(self, cutoff: Cutoff) -> list[Metric]:
+        return [_RATES[name](rule=cutoff) for name in self.of_slices]
 
 
 def choose_gated(metrics: Any, margin: Any, options: Mapping[str, Any]) -> Gated:
     """`options` are the others of `compare`."""
     rule = next((name for name in _FREE if options.get(name) is not None), None)
-    required, by_metric = rule if rule in _RATES else None, isinstance(margin, Mapping)
+    required, own = rule if rule in _RATES else None, margin if isinstance(margin, Mapping) else {}
     if metrics is None:
-        named = [name for name in margin if name != required] if by_metric else []
+        named = [name for name in own if name != required]
         if rule and set(named) <= set(_FREE[rule]):
             metrics = _FREE[rule]
         elif options.get("partial_auc") is not None:
@@ -52,20 +50,21 @@ def choose_gated(metrics: Any, margin: Any, options: Mapping[str, Any]) -> Gated
         else:
             metrics = named or ByDefault(["roc_auc"])
     kinds = check_metrics(metrics)
+    if not isinstance(metrics, ByDefault):
+        metrics = [kind.name if isinstance(kind, type) else kind for kind in kinds]
     at_cutoff = [kind for kind in kinds if kind.uses_cutoff]
-    guard, *others = {kind.blind_to for kind in at_cutoff} or {None}
-    listed = [kind.name if isinstance(kind, type) else kind for kind in kinds]
-    if guard is None or others:
-        return Gated(
-            metrics if isinstance(metrics, ByDefault) else listed, margin, required=required
-        )
-    guard_margin = margin
-    if by_metric:
-        known = [margin[kind.name] for kind in at_cutoff if kind.name in margin]
-        guard_margin = margin.get(guard, min((check_number("margin", x) for x in known), default=0))
-    if guard != required:
-        listed.append(guard)
-        margin = {**margin, guard: guard_margin} if by_metric else margin
-    elif by_metric and options.get("by") is not None:
-        margin = {name: own for name, own in margin.items() if name != guard}
-    return Gated(listed, margin, guard, guard_margin, required)
+    blind_to = {kind.blind_to for kind in at_cutoff}
+    if not blind_to or None in blind_to:
+        return Gated(metrics, margin, None, {}, required)
+
+    given = (check_number("margin", own[kind.name]) for kind in at_cutoff if kind.name in own)
+    least = min(given, default=0) if own else margin
+    margins = {name: own.get(name, least) for name in _RATES}
+    guard = blind_to.pop() if len(blind_to) == 1 and required not in blind_to else None
+    metrics = [*metrics, guard] if guard else metrics
+    sliced = rule not in (None, "threshold") and options.get("by") is not None
+    of_slices = {name: margins[name] for name in _RATES if sliced and name not in metrics}
+    if own:
+        margin = {name: value for name, value in own.items() if name not in of_slices}
+        margin |= {guard: margins[guard]} if guard else {}
+    return Gated(metrics, margin, guard, of_slices, required)

@@ -107,7 +107,8 @@ class Checker:
     def _each(self, found: Estimates, keys: Keys, excused: float = 0.0) -> Iterator[Check]:
         """For each segment. A loss is not shown unless it is `excused` beyond the margin."""
         metric, pairs = found.metric, Pairs(np.array([self.candidate]), np.array([self.reference]))
-        margin, sign = self.margins.get(metric.name, self.gated.guard_margin), _sign(metric)
+        margin = check_margin({**self.margins, **self.gated.of_slices}[metric.name], metric)
+        sign = _sign(metric)
         gaps = found.differences(pairs, self.interval, self.conf_level)
         held = AtMargin(found, pairs, gaps, margin, self.conf_level)
         p_inferior = held.p_values("less" if sign > 0 else "greater", -sign * (margin + excused))
@@ -142,7 +143,7 @@ class Checker:
                 elif -sign * difference > margin:
                     reason = "the estimate is a loss beyond the margin, which may be chance"
                     if -sign * difference <= margin + excused:
-                        reason = "the loss is like that overall, where the requirement is met"
+                        reason = "the loss is within the margin of that overall, which is not gated"
             yield Check(
                 metric,
                 group,
@@ -221,16 +222,14 @@ class Checker:
             return
         cutoff: Cutoff = Transferred(at_cutoff[0].rule, None, chosen_in(study, at_cutoff[0].rule))
         metrics = [replace(own, rule=cutoff, rechosen=False) for own in at_cutoff]
-        if guard := self.gated.guard_at(cutoff):
-            check_margin(self.gated.guard_margin, guard)
-            metrics.append(guard)
+        metrics += self.gated.rates_at(cutoff)
         resampled = metrics if self.interval == "percentile" else []
         analysis = analyse(study, plan._replace(metrics=tuple(metrics), resampled=tuple(resampled)))
         pooled = analysis.breakdowns[1 if study.outcomes else 0]
         for place, metric in enumerate(metrics):
-            # The reference may pass the requirement by more, which is no fault of the candidate.
+            # Where a rate is not gated overall, a slice may lose as much of it as all rows do.
             values, excused = pooled.estimates[place].values, 0.0
-            if metric.name == self.gated.required:
+            if metric.name in (self.gated.required, *self.gated.of_slices):
                 excused = np.fmax.reduce(
                     values[:, self.reference] - values[:, self.candidate], initial=0
                 )
