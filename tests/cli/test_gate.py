@@ -147,6 +147,7 @@ EMPTY = pl.Series([None] * 600, dtype=pl.Float64)
         {"a": {"y": Y, "age": AGE, "p": OLD}, "b": {"age": AGE, "p": EMPTY}},
         {"a": {"p": OLD}, "b": {"p": EMPTY}, "labels": {"y": Y, "age": AGE}},
         {"a": {"p": OLD}, "b": {"y": Y, "age": AGE, "p": EMPTY}},
+        {"a": {"y": Y, "p": OLD}, "b": {"says": ["yes", "no"] * 300, "truth": Y}},
         {"a": {"y": Y, "age": AGE, "p": ["high"] * 600}, "b": {"age": AGE, "p": ["low"] * 600}},
     ],
 )
@@ -158,7 +159,7 @@ def test_columns_are_not_guessed_among(files, command, tables):
 
 @pytest.mark.parametrize(
     "options",
-    ["--scores old new", "--reference old --candidate new", "--scores old new --candidate b"],
+    ["--scores old new", "--reference old --candidate new", "--scores old new --candidate b.csv"],
 )
 def test_the_verdict_names_each_models_file_and_column(files, options):
     tables = {"a": {"y": Y, "age": AGE, "old": OLD}, "b": {"y": Y, "age": AGE, "new": -OLD}}

@@ -289,3 +289,57 @@ def test_every_output_has_the_verdict_and_the_checks(tmp_path):
     for text in str(result), *((tmp_path / f"gate.{x}").read_text("utf-8") for x in ("md", "html")):
         assert text.index("FAIL: new is shown to be worse") < text.index("worse, fails")
     assert result.flat()["passed"] == 0
+
+
+def test_a_third_model_decides_neither_the_metrics_nor_the_rows():
+    scores = {"old": 1 * (OLD > 0.3), "new": 1 * (OLD > 0.15)}
+    other = np.where(np.arange(Y.size) < 9, np.nan, OLD)
+    two, three = (
+        rw.gate(Y, own, reference="old", candidate="new", margin=0.05)
+        for own in (scores, scores | {"other": other})
+    )
+    assert two.verdict == "worse"
+    assert three.sentence == two.sentence
+
+
+@pytest.mark.parametrize(
+    "margin",
+    [{"accuracy": 0.1}, {"ppv": 0.1, "accuracy": 0.1}, {"ppv": 0.1, "f1": 0.5}, {"lr_pos": 2}],
+)
+def test_no_mix_of_metrics_hides_a_lost_recall(margin):
+    result = gate(Y, OLD, OLD / 2.5, margin=margin, threshold=0.3)
+    assert ("sensitivity", "worse") in failed(result, "metric", "status")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"metrics": ["sensitivity", "specificity"]},
+        {"metrics": "specificity"},
+        {"margin": {"sensitivity": 0.05, "specificity": 0.002}},
+    ],
+)
+def test_a_required_rate_is_met_and_not_tested_overall(options):
+    result = gate(Y, OLD, sample(1200, 2800, shift=2)[1], specificity=0.95, **options)
+    assert result.checks.select("metric", "status").rows() == [("sensitivity", "cleared")]
+
+
+def test_with_clusters_or_runs_the_verdict_asks_for_those():
+    assert " clusters would be enough" in gate(Y, OLD, OLD, cluster=np.arange(Y.size) % 5).sentence
+    runs = {"new": [sample(1200, 2800, shift=shift)[1] for shift in (1.3, 1.6, 2.1)]}
+    assert " runs would be enough" in gate(Y, OLD, OLD, margin=0.02, runs=runs).sentence
+
+
+def test_a_slice_that_was_dropped_whole_fails():
+    result = gate(Y, OLD, np.where(SITE == "c", np.nan, OLD), by=SITE, missing="drop")
+    assert failed(result, "group", "reason") == {("c", "all its 800 rows were dropped")}
+
+
+def test_models_that_agree_on_their_shared_rows_pass_in_every_slice():
+    new = np.where((Y == 0) & (OLD > 0.5), np.nan, OLD)
+    assert gate(Y, OLD, new, by=SITE, missing="pairwise", specificity=0.9)
+
+
+def test_a_reversed_reference_is_refused_at_a_threshold():
+    with pytest.raises(ValueError, match="`lower_is_positive`"):
+        gate(Y, 1 - OLD**2, OLD, threshold=0.7)

@@ -29,7 +29,7 @@ from rocwise._results.comparison import Comparison
 from rocwise._results.global_tests import chance_tests
 from rocwise._results.tables import choose_contrasts
 from rocwise._results.wording import FOLD_CAVEAT
-from rocwise._study.checks import Reading, check_study
+from rocwise._study.checks import Reading, SomeModels, check_study
 from rocwise._study.columns import library_of
 from rocwise._study.rows import missing_warnings
 
@@ -205,6 +205,12 @@ def compare(
             derive_in=derive_in, **shape, against_chance=against_chance, cutoffs=cutoffs
         )
         check_choice("missing", missing, SharedRows)
+        if isinstance(some := scores, SomeModels):
+            scores = some.scores
+            if isinstance(scores, list | tuple) and scores[2:]:
+                scores = [
+                    name for name in scores if str(name) in some.pick([*map(str, scores)], {})
+                ]
         frame = scan_frame(data, labels, scores, reading, len(wanted.kinds), client, **design)
         study, warnings = frame.miniature, missing_warnings(frame.cohort.dropped)
     else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from rocwise._results.comparison import Comparison
 from rocwise._results.gate import Gate
 from rocwise._results.gate_checks import Checker
 from rocwise._results.tables import against_one
+from rocwise._study.checks import SomeModels
 from rocwise._study.labels import find_label, loosely
 
 
@@ -63,9 +65,10 @@ def gate(
     """
     _check_options(margin, reference, candidate, conf_level, options)
     gated = choose_gated(metrics, margin, options)
+    pick = partial(_choose_models, candidate, reference)
     comparison = compare(
         labels,
-        scores,
+        SomeModels(scores, pick),
         metrics=gated.metrics,
         margin=gated.margin,
         missing=missing,
@@ -73,7 +76,7 @@ def gate(
         **options,
     )
     analysis, contrasts = comparison._analysis, comparison._contrasts
-    new, old = _choose_models(comparison, candidate, reference)
+    new, old = map(analysis.names.index, pick(analysis.names, comparison._cohort.sources))
     comparison = replace(
         comparison, _contrasts=replace(contrasts, pairs=against_one(old, len(analysis.names)))
     )
@@ -99,7 +102,7 @@ def gate(
         else float(margin),
         comparison=comparison,
         _cohort=comparison._cohort,
-        _checks=checker.checks(),
+        _checks=checker.checks(comparison._cohort.lost_groups),
     )
 
 
@@ -119,29 +122,29 @@ def _check_options(
         )
 
 
-def _choose_models(comparison: Comparison, candidate: Any, reference: Any) -> tuple[int, int]:
-    """One that is not named must be the only other."""
-    names, places = comparison._analysis.names, {}
+def _choose_models(
+    candidate: Any, reference: Any, names: list[str], sources: Mapping[str, tuple[str, str]]
+) -> tuple[str, str]:
+    """Among several tables, a column names its model too. One not named must be the only other."""
+    if len(names) < 2:
+        raise InputError(f"A gate compares two models. Pass both in {arg.scores}.")
+    chosen = {}
     for role, given in ("reference", reference), ("candidate", candidate):
         if given is not None:
-            # Among several tables, a model may be named by its column too.
-            sources = comparison._cohort.sources.items()
-            held = [
-                model for model, (_, column) in sources if loosely(column) == loosely(str(given))
-            ]
-            by_column = len(held) == 1 and loosely(str(given)) not in map(loosely, names)
-            places[role] = names.index(
-                held[0] if by_column else find_label(role, str(given), names, "model")
-            )
-    if len(set(places.values())) < len(places):
+            word = loosely(str(given))
+            held = [model for model, (_, column) in sources.items() if loosely(column) == word]
+            by_column = len(held) == 1 and word not in map(loosely, names)
+            chosen[role] = held[0] if by_column else find_label(role, str(given), names, "model")
+    if len(set(chosen.values())) < len(chosen):
         raise InputError(f"{arg.candidate} and {arg.reference} are one model. Name two.")
-    others = [place for place in range(len(names)) if place not in places.values()]
-    for role in {"reference", "candidate"} - places.keys():
+    others = [name for name in names if name not in chosen.values()]
+    for role in {"reference", "candidate"} - chosen.keys():
         if others[1:]:
-            listed = listing(names[place] for place in others)
-            raise InputError(f"There are several {role}s. Name one of {listed} with {arg(role)}.")
-        places[role] = others[0]
-    return places["candidate"], places["reference"]
+            raise InputError(
+                f"There are several {role}s. Name one of {listing(others)} with {arg(role)}."
+            )
+        chosen[role] = others[0]
+    return chosen["candidate"], chosen["reference"]
 
 
 def _check_metrics(comparison: Comparison) -> None:
@@ -168,12 +171,14 @@ def _check_reference(comparison: Comparison, old: int) -> None:
                 np.broadcast_to(found.notes, shape)[0, old]
                 or f"it is {number(found.values[0, old])}"
             )
+            remedy = "Leave that outcome out, or gate" if comparison._cohort.n_outcomes else "Gate"
             raise InputError(
-                f"The reference {name!r} has no interval for {metric.title}: {why}. Gate on "
+                f"The reference {name!r} has no interval for {metric.title}: {why}. {remedy} on "
                 "another metric."
             )
         baseline = np.broadcast_to(found.baseline, shape)[0, old]
         below_chance = upper < baseline if metric.better == "higher" else lower > baseline
+        below_chance |= metric.uses_cutoff and np.isnan(baseline)
         # A reference that ranks well can be worse than chance too, by calibration or its cut-off.
         if below_chance and analysis.model_area(name) < 0.5:
             raise InputError(

@@ -220,6 +220,7 @@ def gate(
     console.check_outputs(output, files)
     margins, scores = read_margin(margin), models.scores
     source = Input(files, reading, columns, models, classes)
+    reference, candidate = map(source.model_called, (reference, candidate))
     if source.is_wide:
         if reference is None or candidate is None:
             raise InputError("Name the two models, with --reference and --candidate.")

@@ -115,6 +115,11 @@ class Input:
         dropped = *skipped, *cohort.dropped
         return result._with_cohort(replace(cohort, origin=notes, dropped=dropped, sources=files))
 
+    def model_called(self, name: str | None) -> str | None:
+        """A file's model has the name of its stem, and may be called by its path too."""
+        paths = {own.path: model for model, own in self._sources.items() if len(self._sources) > 1}
+        return paths.get(name or "", name)
+
     def columns_named(self, *models: str | None) -> list[str] | None:
         """Of several files, the models' own names if those are of columns or runs, not of files."""
         names = [name for name in models if name is not None]

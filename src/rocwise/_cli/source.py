@@ -129,6 +129,13 @@ def scoring_sources(sources: Sequence[Source]) -> list[Source]:
         taken[1:] or {"text", "categories"} & set(left_out.values())
         for taken, left_out in likely.values()
     )
+    for source, (taken, left_out) in likely.items():
+        if (
+            len(taken) == 1
+            and "text" in left_out.values()
+            and source.table.cells(taken[0]).n_unique() == 2
+        ):
+            _refuse_guess(f"{taken[0]!r} in {source.path!r} has two values, and may be the labels")
     for name in shared if unused else ():
         first, *rest = (
             read_score(source.table, name).values.cast(pl.Float64).sort()

@@ -45,8 +45,8 @@ class Metric(ABC):
     #: Whether it keeps its meaning when each subgroup is restated for one prevalence.
     restates_groups = True
     uses_cutoff = False
-    #: At a cut-off, the rate that a model could give up while this measure does not suffer.
-    blind_to: str | None = None
+    #: At a cut-off, the rates that a model could give up while this measure hardly suffers.
+    blind_to: tuple[str, ...] = ()
     #: Whether it is shown as a percentage.
     is_proportion = False
     #: The prevalence that it is restated for, in place of the study's.

@@ -21,7 +21,7 @@ from rocwise._study.study import Study
 class Sensitivity(Proportion):
     name, title, definition = "sensitivity", "Sensitivity", "sensitivity"
     needs = False, True
-    blind_to = "specificity"
+    blind_to = ("specificity",)
     same_rows = True
 
     @staticmethod
@@ -35,7 +35,7 @@ class Sensitivity(Proportion):
 class Specificity(Proportion):
     name, title, definition = "specificity", "Specificity", "specificity"
     needs = True, False
-    blind_to = "sensitivity"
+    blind_to = ("sensitivity",)
     same_rows = True
 
     @staticmethod
@@ -49,6 +49,7 @@ class Specificity(Proportion):
 class Accuracy(Proportion):
     name, title, definition = "accuracy", "Accuracy", "accuracy"
     needs = False, False
+    blind_to = "sensitivity", "specificity"  # whichever is of the rarer class
     same_rows = True
     uses_prevalence = True
 
@@ -59,7 +60,7 @@ class Accuracy(Proportion):
 
 class PositiveRatio(LikelihoodRatio):
     name, title, definition = "lr_pos", "LR+", "the positive likelihood ratio (LR+)"
-    blind_to = "sensitivity"
+    blind_to = ("sensitivity",)
 
     @staticmethod
     def cells(t: Table) -> tuple[Any, Any]:
@@ -68,7 +69,7 @@ class PositiveRatio(LikelihoodRatio):
 
 class NegativeRatio(LikelihoodRatio):
     name, title, definition = "lr_neg", "LR-", "the negative likelihood ratio (LR-)"
-    blind_to = "specificity"
+    blind_to = ("specificity",)
     better = "lower"
 
     @staticmethod
@@ -78,7 +79,7 @@ class NegativeRatio(LikelihoodRatio):
 
 class Ppv(PredictiveValue):
     name, title, definition = "ppv", "PPV", "the positive predictive value (PPV)"
-    blind_to = "sensitivity"
+    blind_to = ("sensitivity",)
     ratio = PositiveRatio
 
     @staticmethod
@@ -92,7 +93,7 @@ class Ppv(PredictiveValue):
 
 class Npv(PredictiveValue):
     name, title, definition = "npv", "NPV", "the negative predictive value (NPV)"
-    blind_to = "specificity"
+    blind_to = ("specificity",)
     ratio = NegativeRatio
 
     @staticmethod

@@ -224,7 +224,7 @@ class Comparison(CohortResult):
             notes.append(
                 "A pair's first model is non-inferior if its interval rules out that it is worse "
                 f"by {margin}, and superior if it shows it better by as much. Verdicts are not "
-                "adjusted."
+                "adjusted. A limit that is widened for the margin does not move the p-value."
             )
         if self._analysis.gapped and len(self._analysis.names) > 1:
             notes.append(

@@ -79,14 +79,20 @@ class Gate(CohortResult):
         return replace(self, _cohort=cohort, comparison=self.comparison._with_cohort(cohort))
 
     def _tables(self) -> Mapping[str, list[Row]]:
-        return {"checks": self.checks.to_dicts(), **self.comparison._tables()}
+        return {**self._own_tables(), **self.comparison._tables()}
 
     def _all_tables(self) -> Mapping[str, list[Row]]:
-        return {"checks": self.checks.to_dicts(), **self.comparison._all_tables()}
+        return {**self._own_tables(), **self.comparison._all_tables()}
+
+    def _own_tables(self) -> Mapping[str, list[Row]]:
+        return {"gate": [self._verdict()], "checks": self.checks.to_dicts()}
+
+    def _verdict(self) -> Row:
+        names = "passed", "verdict", "sentence", "candidate", "reference"
+        return {name: getattr(self, name) for name in names}
 
     def _record(self) -> Row:
-        names = "passed", "verdict", "sentence", "candidate", "reference", "margin"
-        record, checks = {name: getattr(self, name) for name in names}, self.checks.to_dicts()
+        record, checks = self._verdict() | {"margin": self.margin}, self.checks.to_dicts()
         if any(own.of_slice for own in self._checks):
             rows = dict(zip(map(id, self._checks), checks, strict=True))
             record["worse_slices"] = [

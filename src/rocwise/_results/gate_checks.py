@@ -5,7 +5,7 @@ gate if it is shown to be worse, or if it has rows enough and still cannot be te
 """
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -28,6 +28,9 @@ Status = Literal["cleared", "worse", "open", "untested"]
 
 #: Rows of each class that a metric needs. With fewer, hardly any loss could be shown in a slice.
 _ROWS_ENOUGH = 10
+UNDECIDED = "a loss of the margin is neither ruled out nor shown"
+RARE_FAILURES = "so few cases cannot rule out rare failures that cost the margin"
+_WORSE = "a loss beyond the margin is shown"
 
 
 @dataclass(frozen=True)
@@ -94,19 +97,24 @@ class Checker:
     conf_level: float
     adjust: Adjust
 
+    @property
+    def _pair(self) -> Pairs:
+        return Pairs(np.array([self.candidate]), np.array([self.reference]))
+
     @quietly
-    def checks(self) -> list[Check]:
+    def checks(self, lost_groups: Sequence[tuple[Any, int]]) -> list[Check]:
         overall, *slices = self.analysis.breakdowns
         checks = [own for found in overall.estimates for own in self._each(found, overall.keys)]
         checks += self._against_baselines()
         of_slices = [
             check for keys, own in slices for found in own for check in self._each(found, keys)
         ]
-        return checks + self._judged_together([*of_slices, *self._at_overall_cutoffs()])
+        checks += self._judged_together([*of_slices, *self._at_overall_cutoffs()])
+        return checks + [_of_lost_group(checks[0], *lost) for lost in lost_groups]
 
     def _each(self, found: Estimates, keys: Keys, excused: float = 0.0) -> Iterator[Check]:
         """For each segment. A loss is not shown unless it is `excused` beyond the margin."""
-        metric, pairs = found.metric, Pairs(np.array([self.candidate]), np.array([self.reference]))
+        metric, pairs = found.metric, self._pair
         margin = check_margin({**self.margins, **self.gated.of_slices}[metric.name], metric)
         sign = _sign(metric)
         gaps = found.differences(pairs, self.interval, self.conf_level)
@@ -125,7 +133,7 @@ class Checker:
                 keys[key][segment] if key in keys else None for key in ("group", "outcome")
             )
             overall = group is None and outcome is None
-            must_clear = overall and metric.name != self.gated.guard
+            must_clear = overall and metric.name not in self.gated.guards
             least, most = sorted((sign * lower, sign * upper))
             status: Status
             if math.isnan(p_value) or math.isnan(least) or math.isnan(most):
@@ -137,13 +145,15 @@ class Checker:
                 status, reason, failed = "worse", _WORSE, True
             else:
                 status, failed = "open", must_clear
-                reason = "a loss of the margin is neither ruled out nor shown"
+                reason = UNDECIDED
                 if by_floor[segment, 0]:
-                    reason = "so few cases cannot rule out rare failures that cost the margin"
+                    reason = RARE_FAILURES
+                elif margin < -sign * difference <= margin + excused:
+                    reason = "excused, as it is within the margin of the loss in all rows"
+                elif most < -margin:
+                    reason = "it may be chance, among so many slices"
                 elif -sign * difference > margin:
                     reason = "the estimate is a loss beyond the margin, which may be chance"
-                    if -sign * difference <= margin + excused:
-                        reason = "the loss is within the margin of that overall, which is not gated"
             yield Check(
                 metric,
                 group,
@@ -228,11 +238,10 @@ class Checker:
         pooled = analysis.breakdowns[1 if study.outcomes else 0]
         for place, metric in enumerate(metrics):
             # Where a rate is not gated overall, a slice may lose as much of it as all rows do.
-            values, excused = pooled.estimates[place].values, 0.0
-            if metric.name in (self.gated.required, *self.gated.of_slices):
-                excused = np.fmax.reduce(
-                    values[:, self.reference] - values[:, self.candidate], initial=0
-                )
+            excused = 0.0
+            if metric.name in self.gated.of_slices:
+                gaps = pooled.estimates[place].differences(self._pair, "wald", self.conf_level)
+                excused = np.fmax.reduce(-gaps.values, axis=None, initial=0)
             unchosen = np.ravel(~pooled.estimates[place].sizes.holds(1, (True, True)))
             for keys, estimates in analysis.by_group:
                 found = estimates[place]
@@ -252,13 +261,16 @@ class Checker:
             margin = self.margins[metric.name]
             if metric.uses_cutoff and np.isnan(baseline).all():
                 rates.append([value, value - lower, upper - value, old - margin])
-            elif metric.name != self.gated.guard and _sign(metric) * (old - baseline[1]) <= margin:
+            elif (
+                metric.name not in self.gated.guards
+                and _sign(metric) * (old - baseline[1]) <= margin
+            ):
                 yield self._against_baseline(
                     found, metric, np.array([value, lower, upper]) - baseline[0]
                 )
         if len(rates) == 2:  # Newcombe's limits for their sum.
             values, down, up, least = np.transpose(rates)
-            if least.sum() <= 1 or self.gated.guard:
+            if least.sum() <= 1 or self.gated.guards:
                 numbers = values.sum() - 1 + np.array([0, -np.hypot(*down), np.hypot(*up)])
                 found = next(own for own in overall if own.metric.uses_cutoff)
                 yield self._against_baseline(found, OF_BOTH_RATES(rule=found.metric.rule), numbers)  # type: ignore[attr-defined]
@@ -290,7 +302,20 @@ class Checker:
         )
 
 
-_WORSE = "a loss beyond the margin is shown"
+def _of_lost_group(overall: Check, group: Any, n_rows: int) -> Check:
+    blank: dict[str, Any] = dict.fromkeys(
+        ("difference", "lower", "upper", "p_inferior", "growth"), math.nan
+    )
+    return replace(
+        overall,
+        **blank,
+        group=group,
+        status="untested",
+        reason=f"all its {n_rows:,} rows were dropped" if n_rows > 1 else "its one row was dropped",
+        failed=n_rows >= 2 * _ROWS_ENOUGH,
+        n_positive=0,
+        n_negative=0,
+    )
 
 
 def _cutoff_kind(metric: Any, group: Any) -> str | None:

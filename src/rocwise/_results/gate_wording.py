@@ -10,7 +10,7 @@ from rocwise._report.document import Table, table
 from rocwise._report.numbers import count_text, level_text, number, span, with_span
 from rocwise._results import wording
 from rocwise._results.comparison import Comparison
-from rocwise._results.gate_checks import Check, one_a_slice, worse_slices
+from rocwise._results.gate_checks import RARE_FAILURES, Check, one_a_slice, worse_slices
 
 _NAMED = 5
 _CUTOFFS = {"overall": " at the overall cut-offs", "own": " at its own cut-offs"}
@@ -37,20 +37,22 @@ class GateWording:
             *self._on_overall(),
             *self._on_slices(),
             *wording.metric_facts(self.comparison._analysis.plan.metrics),
+            self._thresholds(),
             cohort.filled,
             cohort.on_sources([self.candidate, self.reference]),
         ]
         return " ".join(filter(None, sentences))
 
     def _opening(self) -> str:
-        margins = {own.metric.name: own.margin for own in self.checks if own.against == "reference"}
-        metrics = (own.metric for own in self.checks if own.against == "reference")
-        margin = f"a margin of {wording.of_margins(margins, metrics)}"
+        margin = _margins([own for own in self.checks if own.against == "reference"])
         new, old, failed = self.candidate, self.reference, [c for c in self.checks if c.failed]
         if not failed:
             return f"PASS: {new} is non-inferior to {old} within {margin}"
         if worse := [own for own in failed if own.status == "worse"]:
-            opening = f"FAIL: {new} is shown to be worse than {old} by more than {margin}"
+            opening = f"FAIL: {new} is shown to be worse than {old} by more than {_margins(worse)}"
+            overall = [wording.in_a_sentence(c.metric.title) for c in worse if not c.of_slice]
+            if len(overall) == 1 < len(self._overall) and len(worse) == 1:
+                opening += f" in {overall[0]}"
             named = _some(worse_slices(worse), self._in_slice)
             return f"{opening} in {named}" if named else opening
         doubt = "too little data to tell"
@@ -71,7 +73,8 @@ class GateWording:
         )
 
     def _in_slice(self, check: Check) -> str:
-        return f"{_name(check)}, by {self._difference(check)}"
+        remark = check.status == "open" and check.loss > check.margin
+        return f"{_name(check)}, by {self._difference(check)}{f': {check.reason}' * remark}"
 
     def _rows(self) -> str:
         cohort, study = self.comparison._cohort, self.comparison._analysis.study
@@ -93,8 +96,12 @@ class GateWording:
         counts = f"{positives:,} positive ({cohort.positive}) and {negatives:,} negative rows"
         return f"on {counts}{lacking}{dropped}"
 
+    def _thresholds(self) -> str:
+        cuts = self.comparison.cutoffs._of_models if self.comparison.cutoffs else {}
+        each = [f"{name} {cut.condition()}" for name, cut in cuts.items()]
+        return f"Positive if: {'; '.join(each)}." if each else ""
+
     def _on_overall(self) -> Iterator[str]:
-        study = self.comparison._analysis.study
         worse = any(own.status == "worse" for own in self.checks)
         for own in (own for own in self.checks if not own.of_slice):
             title = wording.in_a_sentence(own.metric.title)
@@ -105,17 +112,19 @@ class GateWording:
                 )
             elif own.status in ("open", "untested") and not worse:
                 yield f"In {title}, {own.reason}."
-        growths = [own.growth for own in self.checks if own.failed]
-        if growths and not worse and np.isfinite(growths).all():
-            growth, first = max(growths), self._overall[0]
-            positives, negatives = (
-                _about(growth * n) for n in (first.n_positive, first.n_negative)
-            )
-            runs = ", and perhaps more runs," if study and study.has_runs else ""
-            yield (
-                f"If the difference stayed as it is, about {positives} positive and {negatives} "
-                f"negative rows{runs} would be enough."
-            )
+        failed = [own for own in self.checks if own.failed]
+        if failed and all(math.isfinite(own.growth) for own in failed):
+            yield self._enough(max(failed, key=lambda own: own.growth))
+
+    def _enough(self, check: Check) -> str:
+        study, growth = self.comparison._analysis.study, check.growth
+        positives, negatives = _about(growth * check.n_positive), _about(growth * check.n_negative)
+        size = f"{positives} positive and {negatives} negative rows"
+        if n_clusters := self.comparison._cohort.n_clusters:
+            size += f" in {_about(growth * n_clusters)} clusters"
+        if study and study.has_runs and check.reason != RARE_FAILURES:
+            size += f" with {_about(growth * max(map(len, study.models.values())))} runs"
+        return f"If the difference stayed as it is, about {size} would be enough."
 
     def _on_slices(self) -> Iterator[str]:
         """Each slice counts under its gravest check."""
@@ -131,7 +140,7 @@ class GateWording:
             return
         by_status = {status: [own for own in slices if own.status == status] for status in order}
         counts = (f"{len(own):,} {status}" for status, own in by_status.items() if own)
-        yield f"Of the {len(slices):,} slices, allowing for their number: {', '.join(counts)}."
+        yield f"Slices, allowing for their number: {', '.join(counts)}."
         if open_ones := by_status["open"]:
             named = _some(open_ones, self._in_slice)
             yield f"Still open, as a loss of the margin is not ruled out: {named}."
@@ -177,6 +186,11 @@ class GateWording:
         level = level_text(self.comparison.conf_level)
         caption = f"Checks: {self.candidate} - {self.reference} ({level} CI)"
         return table(caption, cells, _TEXTS)
+
+
+def _margins(checks: Sequence[Check]) -> str:
+    margins = {own.metric.name: own.margin for own in checks}
+    return f"a margin of {wording.of_margins(margins, (own.metric for own in checks))}"
 
 
 def _name(check: Check) -> str:

@@ -1,6 +1,6 @@
 """The one entrance for data: check it, and make a `Study` and its `Cohort`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from rocwise._options import Missing, check_choice, check_flag
 from rocwise._study.cohort import Cohort
 from rocwise._study.columns import Column
 from rocwise._study.complements import find_pairs, refuse_complements
-from rocwise._study.design import cases_in_folds, choose_clusters, design_warnings
+from rocwise._study.design import cases_in_folds, choose_clusters, design_warnings, lost_groups
 from rocwise._study.identifiers import make_grouping
 from rocwise._study.joining import join
 from rocwise._study.labels import Classes, choose_classes, find_label, merge_spellings
@@ -64,6 +64,15 @@ class Reading:
         return tuple(name for name in names if name in chosen)
 
 
+@dataclass(frozen=True)
+class SomeModels:
+    """In place of `scores`, so that the others' values decide nothing, not even the rows."""
+
+    scores: Any
+    #: From all the models' names and their `Table.sources` to the names of those to keep.
+    pick: Callable[[list[str], Mapping[str, tuple[str, str]]], Collection[str]]
+
+
 class Checked(NamedTuple):
     study: Study
     cohort: Cohort
@@ -88,7 +97,12 @@ def check_study(
     among the metrics, and holds the columns that they ask for.
     """
     roles = {name: own for name, own in roles.items() if own is not None}
-    table = _read(labels, scores, data, runs, {**roles, **(further or {})})
+    some = scores if isinstance(scores, SomeModels) else None
+    table = _read(labels, some.scores if some else scores, data, runs, {**roles, **(further or {})})
+    lower = reading.reversed_among(table.models)
+    if some:
+        table = table.only(some.pick(table.models, table.sources))
+        lower = tuple(model for model in lower if model in table.models)
     if paired_runs:
         table = replace(table, runs=pair_wide_runs(table.runs, runs is not None))
     if len(table.labels) > MAX_ROWS:
@@ -104,9 +118,7 @@ def check_study(
     classes = reading.classes(label_column.levels or [])
     for name, column in models.items():
         check_rankable(name, column)
-    owners = {name: table.runs[name].model if name in table.runs else name for name in models}
-    lower = reading.reversed_among(list(dict.fromkeys(owners.values())))
-    reversed_columns = {name for name, model in owners.items() if model in lower}
+    reversed_columns = {name for name in models if table.model_of(name) in lower}
     floats = all(column.values.dtype.kind == "f" for column in models.values())
     refuse_complements(
         find_pairs(models), reversed_columns, table.one_table and floats and len(models) == 2
@@ -165,6 +177,7 @@ def check_study(
         groups=tuple(by.levels) if by else (),
         assumptions=tuple(filter(None, [pairing, cases_in_folds(study, roles)])),
         sources=table.sources,
+        lost_groups=lost_groups(design["by"], by, status) if by and dropped else (),
     )
     return Checked(
         study, cohort, warnings + missing_warnings(dropped) + design_warnings(study, cohort, design)

@@ -85,6 +85,8 @@ class Cohort:
     label_name: str = ""
     groups_name: str = ""
     groups: tuple[Any, ...] = ()
+    #: The subgroups whose rows were all dropped, with how many those were.
+    lost_groups: tuple[tuple[Any, int], ...] = ()
     #: Sentences on what was taken for granted about the design.
     assumptions: tuple[str, ...] = ()
     #: Where there are several tables: from a model's name to its table and its column there.

@@ -1,18 +1,19 @@
 """What the columns of the design make of the rows, and what looks amiss in them."""
 
 from collections.abc import Container
+from typing import Any
 
 import numpy as np
 
-from rocwise._arrays import Indices
+from rocwise._arrays import Array, Indices
 from rocwise._messages import arg, listing
 from rocwise._study.cohort import Cohort
 from rocwise._study.columns import Column
-from rocwise._study.identifiers import number_clusters
+from rocwise._study.identifiers import make_grouping, number_clusters
 from rocwise._study.labels import spelt_alike
 from rocwise._study.rows import called
 from rocwise._study.stacking import number_together
-from rocwise._study.study import Study
+from rocwise._study.study import Grouping, Study
 
 _TABLE_ROWS = 10_000
 
@@ -43,6 +44,13 @@ def cases_in_folds(study: Study, roles: Container[str]) -> str:
         f"The folds are taken to hold {count:,} different cases. If a case stands in several, the "
         f"limits are too narrow: say which rows are of one case, with {arg.cluster}."
     )
+
+
+def lost_groups(by: Column, used: Grouping, status: Array) -> tuple[tuple[Any, int], ...]:
+    """The subgroups whose labelled rows were all dropped, with how many those were."""
+    codes, levels = make_grouping("by", by, np.flatnonzero(status < 2), most=len(by))
+    counts, kept = np.bincount(codes[codes >= 0]).tolist(), set(map(str, used.levels))
+    return tuple(own for own in zip(levels, counts, strict=True) if str(own[0]) not in kept)
 
 
 def design_warnings(study: Study, cohort: Cohort, design: dict[str, Column]) -> list[str]:

@@ -1,6 +1,6 @@
 """The arguments as one wide table: a row for each case and outcome, a column for each score."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -32,6 +32,21 @@ class Table:
     absent: dict[str, tuple[list[Any], int]] = field(default_factory=dict)
     #: If several tables were joined: from a model's name to its table and its column there.
     sources: dict[str, tuple[str, str]] = field(default_factory=dict)
+
+    def model_of(self, score: str) -> str:
+        return self.runs[score].model if score in self.runs else score
+
+    @property
+    def models(self) -> list[str]:
+        return list(dict.fromkeys(map(self.model_of, self.scores)))
+
+    def only(self, models: Collection[str]) -> "Table":
+        def kept(by_score: dict[str, Any]) -> dict[str, Any]:
+            return {name: own for name, own in by_score.items() if self.model_of(name) in models}
+
+        names = "scores", "runs", "absent", "sources"
+        parts: dict[str, Any] = {name: kept(getattr(self, name)) for name in names}
+        return replace(self, **parts, one_table=self.one_table and len(self.scores) == 2)
 
     def take(self, rows: Indices) -> "Table":
         scores, design = (
