@@ -257,3 +257,10 @@ def test_a_count_is_not_rounded(run, count):
     status, _, err = run(f"table --tp {count} --fp 14 --fn 15 --tn 58")
     assert status == 2
     assert f"--tp is '{count}'" in err
+
+
+def test_a_thousand_among_counts_is_not_taken_for_one(run, tmp_path):
+    (path := tmp_path / "counts.csv").write_text("y,s,n\n1,1,1.000\n1,0,300\n0,1,400\n0,0,2.000\n")
+    status, _, err = run(line := f"compare {path} --label y --scores s --counts n")
+    assert (status, "'1.000'" in err) == (2, True)
+    assert "1,300 rows" in run(f"{line} --decimal comma").out

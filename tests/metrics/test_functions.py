@@ -119,3 +119,19 @@ def test_brackets_in_a_name_are_no_citation():
     assert [methods.count(name) for name in names] == [
         methods.count(name.split()[0]) for name in names
     ]
+
+
+@pytest.mark.parametrize("scores", [np.zeros(100), np.full(100, 0.5), S.round(1), S.round()])
+def test_a_function_that_breaks_ties_by_position_is_not_flattered_by_sorted_labels(scores):
+    def top(labels, scores):
+        return labels[scores.astype("f4").argsort()[-5:]].mean()
+
+    order = Y.argsort(kind="stable")
+    assert rw.compare(Y[order], scores[order], metrics=top, **QUICK).summary["top"][0] < 1
+
+
+def test_a_function_does_not_pass_for_a_measure_of_the_cut_off():
+    metric = rw.metric(lambda y, s: s.mean(), name="sensitivity")
+    summary = rw.compare(Y, S, metrics=metric, threshold=0.2, **QUICK).summary
+    assert summary["sensitivity"][0] == pytest.approx(0.5)
+    assert "positive_if" not in summary.columns

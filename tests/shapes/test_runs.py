@@ -114,6 +114,10 @@ def test_wide_runs_are_different_readers_unless_they_are_said_to_be_paired():
     named = {"A": dict(zip("xyz", A, strict=True)), "B": dict(zip("zyx", B[::-1], strict=True))}
     by_name = rw.compare(Y, ["A", "B"], runs=named, paired_runs=True, metrics="roc_auc")
     assert_frame_equal(by_name.differences, paired.differences)
+    three = rw.compare(
+        Y, ["A", "B"], runs=named | {"C": list(A)}, paired_runs=True, metrics="roc_auc"
+    )
+    assert three.differences["p_value"][0] == paired.differences["p_value"].item()
 
 
 def test_pairing_is_refused_where_it_cannot_apply():

@@ -47,10 +47,10 @@ def test_calibration_is_never_restated_within_groups():
         [1] * 3
     )
     assert "Restate" not in str(result)
-    for metric in "oe_ratio", "calibration_intercept", "calibration_slope":
+    for metric in "oe_ratio", "calibration_intercept", "calibration_slope", "brier", "log_loss":
         with pytest.raises(ValueError, match="give every subgroup of `by` the same risk"):
             rw.compare(y, risks, metrics=metric, by=risks, prevalence=0.2)
-    restated = rw.compare(Y, RISKS, metrics="brier", by=np.arange(200) // 100, prevalence=0.2)
+    restated = rw.compare(Y, RISKS, metrics="pr_auc", by=np.arange(200) // 100, prevalence=0.2)
     with pytest.raises(ValueError, match="the same risk"):
         restated.curves("calibration", by_group=True)
 
@@ -75,6 +75,10 @@ def test_a_case_control_study_says_nothing_that_needs_a_prevalence():
     compared = rw.compare(Y, RISKS, cutoffs=True, case_control=True, boot_n=64)
     assert compared.estimates["metric"].to_list() == ["roc_auc"]
     assert "PPV" not in str(found) + str(compared)
+    for kind in "pr", "calibration", "decision":
+        for ask in compared.curves, compared.plot:
+            with pytest.raises(ValueError, match="Give the `prevalence`"):
+                ask(kind)
     for options in {"metrics": "ppv", "threshold": 0.5}, {"metrics": "brier"}, {"flagged": 0.1}:
         with pytest.raises(ValueError, match="Give the `prevalence`"):
             rw.compare(Y, RISKS, case_control=True, **options)

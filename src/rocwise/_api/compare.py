@@ -130,7 +130,7 @@ def compare(
         For wide data: a dict from a model to its runs' scores. A model's estimate is the mean over
         its runs, which count as a random sample.
     paired_runs
-        The models of `runs` have the same readers or seeds: by name if all have the same names,
+        The models of `runs` have the same readers or seeds: by name where the names are the same,
         and else in the same order. Otherwise they count as different ones.
     fold
         Cross-validation folds. Estimates are then means of the folds' values, without tests.

@@ -50,7 +50,9 @@ class Source:
         }
 
     def read(self, role: str, name: str) -> Any:
-        if role in ("weights", "counts"):
+        if role == "counts":
+            return self.table.counts(name)
+        if role == "weights":
             return self.table.numbers(name)
         return self.table.categories(name, {"labels": "label", "by": "group"}.get(role, "id"))  # type: ignore[arg-type]
 

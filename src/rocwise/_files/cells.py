@@ -18,7 +18,7 @@ _TRUTH = ["true", "false"]
 # "#DIV/0!", "#NAME?", their translations, and the "####" of a narrow column.
 SPREADSHEET_ERROR = r"^(#[\p{Lu}/0_¡¿]+[!?]|#{3,}|Err:[0-9]{3})$"
 # Could be a decimal or a whole number with its thousands marked.
-_AMBIGUOUS = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+AMBIGUOUS = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 # A number in any style, or a limit such as "<0.05".
 _NUMBER_LIKE = (
     r"(?i)^[<>≤≥]?=? ?[+-]?(([0-9]*|[1-9][0-9]{0,2}([., '][0-9]{3})+)[.,]?[0-9]+\.?"
@@ -56,7 +56,7 @@ def look_numeric(cells: pl.Series) -> pl.Series:
 
 def shown_mark(text: pl.Series) -> DecimalMark | None:
     """The decimal mark that most of the unambiguous cells use."""
-    clear = text.filter(~text.str.contains(_AMBIGUOUS))
+    clear = text.filter(~text.str.contains(AMBIGUOUS))
     number = r"^[+-]?[0-9]*([%s '][0-9]{3})*[%s][0-9]+([eE][+-]?[0-9]+)? ?%%?$"
     points, commas = (clear.str.contains(number % tuple(marks)).sum() for marks in (",.", ".,"))
     return "comma" if commas > points else "point" if points else None
@@ -165,7 +165,7 @@ def _plain_notation(text: pl.Series, style: NumberStyle) -> pl.Series:
     if mark is not None:
         thousands, point = ("[, ']", r"\.") if mark == "point" else ("[. ']", ",")
         pattern = rf"^[+-]?[1-9][0-9]{{0,2}}({thousands}[0-9]{{3}})+({point}[0-9]*)?$"
-        grouped = text.str.contains(pattern) & (~text.str.contains(_AMBIGUOUS) | style.stated)
+        grouped = text.str.contains(pattern) & (~text.str.contains(AMBIGUOUS) | style.stated)
         text = text.str.replace_all(thousands, "").zip_with(grouped, text)
     if mark != "point":
         text = text.str.replace_many([".", ","], [",", "." if mark == "comma" else ","])

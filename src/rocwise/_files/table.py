@@ -88,6 +88,16 @@ class Table:
             _refuse_type(cells, name)
         return cells.alias(name)
 
+    def counts(self, name: str) -> pl.Series:
+        """As `numbers`. Beside plain whole numbers, "1.000" is more likely a thousand than one."""
+        values, cells = self.numbers(name), self.cells(name)
+        if _cells.is_text(cells) and not self.style.stated:
+            text = _cells.tidy(cells.cast(pl.String))
+            doubtful = text.str.contains(_cells.AMBIGUOUS).index_of(True)
+            if doubtful is not None and text.str.contains(r"^[0-9]+$").any():
+                self._refuse_cell(text, self.find(name), doubtful)
+        return values
+
     def categories(self, name: str, role: Literal["label", "group", "id"] = "group") -> pl.Series:
         """Numbers, booleans or text; null if missing. Any id is valid, so no code is missing."""
         name, position = self.find(name), self.position(name)

@@ -53,8 +53,7 @@ def models_equal(estimates: "Estimates", pairs: "Pairs", differences: Pivot) -> 
     """DeLong's chi-square, for any metric, from the differences of all pairs."""
     count = estimates.values.shape[1]
     variances = np.zeros((count, count))
-    towards_zero = np.where(differences.values > 0, differences.below, differences.above)
-    variances[pairs] = variances[pairs[::-1]] = towards_zero[0] ** 2
+    variances[pairs] = variances[pairs[::-1]] = differences.towards_zero[0] ** 2
     if not np.isfinite(variances).all():
         return no_verdict("a difference is undefined")
     # The covariance of the differences from the first model, without the directions in which

@@ -170,8 +170,8 @@ class Macro(Mean):
 
     @property
     def counts(self) -> Floats:
-        counts, mask = _by_outcome(self.parts.counts.swapaxes(0, 1), self.counted)
-        return counts.sum(axis=1, where=mask).swapaxes(0, 1)
+        counts = self.parts.counts
+        return counts.reshape(2, len(self.values), -1, counts.shape[-1]).sum(axis=2)
 
     @property
     @quietly

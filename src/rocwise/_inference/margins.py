@@ -29,7 +29,7 @@ class AtMargin:
 
     @property
     def _sign(self) -> int:
-        return 1 if self.found.metric.better == "higher" else -1
+        return self.found.metric.sign
 
     @lazy
     def _own_limits(self) -> Limits:
@@ -63,7 +63,7 @@ class AtMargin:
     def widened(self) -> Bools:
         return self._applies & (self._floored_gains < self._own_gains)
 
-    @property
+    @lazy
     def decisive(self) -> Bools:
         """Where the differences' own limits would have cleared the margin, and these do not."""
         cleared = self._own_gains > -self.margin

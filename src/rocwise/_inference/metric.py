@@ -78,6 +78,11 @@ class Metric(ABC):
         return True
 
     @property
+    def sign(self) -> int:
+        """Turns a difference into a gain, if it has a direction."""
+        return -1 if self.better == "lower" else 1
+
+    @property
     def span(self) -> float:
         return self.bounds[1] - self.bounds[0]
 

@@ -36,6 +36,11 @@ class Pivot:
     def above(self) -> Floats:
         return self.spreads[1] if self.spreads else self.std_errors
 
+    @property
+    def towards_zero(self) -> Floats:
+        """The spreads that the test of no difference takes."""
+        return np.where(self.values > 0, self.below, self.above)
+
     def take(self, places: Indices, axis: int) -> "Pivot":
         values, std_errors, below, above = (
             part.take(places, axis)
@@ -88,6 +93,10 @@ class PairedProportions(Pivot):
 class _Joined(Pivot):
     parts: Sequence[Pivot]
     order: Indices | None
+
+    @property
+    def towards_zero(self) -> Floats:
+        return _side_by_side([part.towards_zero for part in self.parts], self.order)
 
     def p_values(
         self, alternative: Alternative = "two-sided", null: Floats | float = 0.0

@@ -133,6 +133,10 @@ class _Widened(Pivot):
 
     conf_level: float
 
+    @property
+    def towards_zero(self) -> Floats:
+        return self.std_errors
+
     def p_values(
         self, alternative: Alternative = "two-sided", null: Floats | float = 0.0
     ) -> Floats:

@@ -102,7 +102,10 @@ class Fixed(Cutoff):
         for part in study.apart:
             for place, score in enumerate(part.scores if len(part) else ()):
                 threshold = score.threshold(given := self._threshold(part, place))
-                ends = np.array([score.values.min(), score.values.max()])
+                values = score.values
+                if score.filled and (known := np.isfinite(values)).any():
+                    values = values[known]
+                ends = np.array([values.min(), values.max()])
                 (least, most), called = score.on_axis(ends), score.calls(ends, given)
                 inside = least <= threshold.number <= most or called[0] != called[1]
                 if not inside and math.isfinite(threshold.number):

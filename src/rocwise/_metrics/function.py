@@ -1,7 +1,7 @@
 """The user's own function as a metric."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Literal, Self
@@ -168,8 +168,10 @@ class Function(Skewed):
         value, other = self._call(rows, as_given), self._call(rows, shuffled)
         if _agree(value, other):
             return value
-        untied = rows | {_SCORES: _untied(rows[_SCORES], shuffled)}
-        if _agree(self._call(untied, as_given), self._call(untied, shuffled)):
+        if all(
+            _agree(self._call(own, as_given), self._call(own, shuffled))
+            for own in _without_ties(rows, shuffled)
+        ):
             return other
         raise InputError(
             f"The function {self.name!r} gives {value:.6g}, but {other:.6g} when the rows are "
@@ -268,13 +270,20 @@ def _shuffled(study: Study) -> list[Indices]:
     return [run.start + shuffle(run.stop - run.start) for run in study.segments.slices]
 
 
-def _untied(scores: Floats, rows: Indices) -> Floats:
-    """With these rows' ties moved apart by a double's least steps, within their range."""
-    rows = rows.take(scores[rows].argsort(kind="stable"))
-    ordered, untied = scores[rows] + 0.0, scores.copy()
-    steps = np.arange(rows.size) - ordered.searchsorted(ordered)
-    untied[rows] = (ordered.view(np.int64) + np.where(ordered, -steps, steps)).view(np.float64)
-    return untied
+def _without_ties(rows: Rows, used: Indices) -> Iterator[Rows]:
+    """Two ways to make the order of tied rows immaterial: part their scores, or make them alike."""
+    used = used.take(rows[_SCORES][used].argsort(kind="stable"))
+    ordered, parted = rows[_SCORES][used], rows[_SCORES].copy()
+    first, last = ordered.searchsorted(ordered), ordered.searchsorted(ordered, "right")
+    alone = 0.25 if ordered[0] == 0.5 else 0.5  # Where a constant goes, still a probability.
+    ends = np.append(np.nan_to_num(ordered, posinf=1e300, neginf=-1e300), alone)
+    # Each tie spreads a little way down to the score before it, or the first one up to the next.
+    gaps = np.where(first, ends[first - 1], ends[last]) - ends[first]
+    parted[used] = ends[:-1] + gaps * (np.arange(used.size) - first) / (last - first) / 3
+    yield rows | {_SCORES: parted}
+    places = np.arange(parted.size)
+    places[used] = used[first]
+    yield {key: column.take(places) for key, column in rows.items()}
 
 
 def _agree(a: float, b: float) -> bool:

@@ -17,8 +17,6 @@ _FREE = {
     "flagged": ["ppv", "sensitivity"],
 }
 _RATES = {kind.name: kind for kind in (Sensitivity, Specificity)}
-#: Neither rate has a baseline at a given threshold. Their sum has, as this metric.
-OF_BOTH_RATES = YoudenJ
 #: The most of a likelihood ratio's margin that a rate takes over, as their scales differ.
 _MOST_BORROWED = 0.1
 
@@ -72,6 +70,11 @@ def choose_gated(metrics: Any, margin: Any, options: Mapping[str, Any]) -> Gated
     margins.pop(required, None)
     listed = [kind.name if isinstance(kind, type) else kind for kind in kinds]
     return Gated(listed + guards, dict.fromkeys(guards, least) | margins, guards, of_slices)
+
+
+def of_both_rates(rate: Any) -> Metric:
+    """Neither rate has a baseline at a given threshold. Their sum has, as this metric."""
+    return YoudenJ(rule=rate.rule)
 
 
 def _borrowed(given: Any, kind: Any) -> float:

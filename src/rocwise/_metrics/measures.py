@@ -151,6 +151,7 @@ class NetBenefit(Measure):
     definition = "net benefit (Vickers and Elkin 2006)"
     bounds = -np.inf, 1.0
     uses_prevalence = True
+    restates_groups = False
     curve = "decision"
     #: The risk at which treating is as good as not treating.
     risk: float = 0.5

@@ -22,6 +22,7 @@ class MeanLoss(FunctionOfMeans):
     better = "lower"
     needs = False, False
     uses_prevalence = True
+    restates_groups = False
     curve = "calibration"
     #: The loss of a row on which a model fails outright.
     worst: ClassVar[float]

@@ -129,7 +129,7 @@ class Account:
         lines: list[Line] = excerpts.lines_at(
             result.estimates, models * self._n_metrics, self._n_metrics
         )
-        lines, cuts = with_cutoffs(lines, result.cutoffs)
+        lines, cuts = with_cutoffs(lines, result.cutoffs, result._analysis.plan.metrics)
         more = [
             self._rank_cell(names[model]) | ({"Positive if": cut.condition()} if cut else {})
             for model, cut in zip(models.tolist(), cuts, strict=True)

@@ -62,7 +62,7 @@ class Comparison(CohortResult):
         """A row for each model: its rows, each metric with its limits, and any one cut-off."""
         n_models, n_metrics = len(self._analysis.names), len(self._analysis.overall)
         lines = excerpts.lines_at(self.estimates, np.arange(n_models) * n_metrics, n_metrics)
-        return summary_frame(*with_cutoffs(lines, self.cutoffs))
+        return summary_frame(*with_cutoffs(lines, self.cutoffs, self._analysis.plan.metrics))
 
     @lazy
     def estimates(self) -> "pl.DataFrame":

@@ -49,6 +49,7 @@ def curve_table(
     analysis: Analysis, kind: CurveKind, conf_level: float, thresholds: Any
 ) -> "pl.DataFrame":
     check_choice("kind", kind, CurveKind)
+    analysis.check_prevalence(kind)
     found = lines(analysis, kind, conf_level, thresholds)
     names = [*_AXES[kind], "lower", "upper"]
     rows = [keys | dict(zip(names, numbers, strict=True)) for keys, *numbers in found]

@@ -99,8 +99,17 @@ class _Entry(NamedTuple):
 
     @property
     def note(self) -> dict[str, str]:
-        notes = filter(None, (row.get("note") for row in self.line.values()))
-        return {"Note": "; ".join(dict.fromkeys(notes))}
+        """One on a metric that has limits names it, unless it holds for all."""
+        notes = {name: row.get("note") for name, row in self.line.items()}
+        partial = len(set(notes.values())) > 1
+        texts = (
+            f"{self.headings[name]}: {note}"
+            if partial and self.line[name]["lower"] is not None
+            else note
+            for name, note in notes.items()
+            if note
+        )
+        return {"Note": "; ".join(dict.fromkeys(texts))}
 
 
 def _counts(row: Row) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """The result of `gate`. Its verdict, sentence, report and JSON all come from its checks."""
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -11,9 +10,9 @@ from rocwise._report.document import Document, printable
 from rocwise._report.numbers import rounding
 from rocwise._report.report import REPORT_ROWS, SCREEN_ROWS
 from rocwise._results.base import CohortResult, Row
+from rocwise._results.check import Check, worse_slices
 from rocwise._results.comparison import Comparison
 from rocwise._results.frames import frame_of
-from rocwise._results.gate_checks import Check, worse_slices
 from rocwise._results.gate_wording import GateWording
 from rocwise._results.references import cited_in
 from rocwise._study.cohort import Cohort
@@ -61,7 +60,7 @@ class Gate(CohortResult):
     @lazy
     def checks(self) -> "pl.DataFrame":
         """A row for each test, with its `status` and `reason`, and whether it `failed` the gate."""
-        rows = list(map(_row, self._checks))
+        rows = [check.row() for check in self._checks]
         names = (name for name in rows[0] if name != "outcome" or self._cohort.n_outcomes)
         return frame_of({name: [row[name] for row in rows] for name in names})
 
@@ -94,9 +93,9 @@ class Gate(CohortResult):
     def _record(self) -> Row:
         record, checks = self._verdict() | {"margin": self.margin}, self.checks.to_dicts()
         if any(own.of_slice for own in self._checks):
-            rows = dict(zip(map(id, self._checks), checks, strict=True))
+            rows = dict(zip(self._checks, checks, strict=True))
             record["worse_slices"] = [
-                rows[id(own)] | {"at_overall_cutoffs": own.cutoff == "overall"}
+                rows[own] | {"at_overall_cutoffs": own.cutoff == "overall"}
                 for own in worse_slices(self._checks)
             ]
         return record | {"checks": checks} | self.comparison._record()
@@ -127,13 +126,3 @@ class Gate(CohortResult):
 
     def _chosen_pictures(self, **options: Any) -> Iterator["Picture"]:
         return self.comparison._chosen_pictures(**options)
-
-
-def _row(check: Check) -> Row:
-    needed = check.growth * (check.n_positive + check.n_negative)
-    left_out = "p_inferior", "growth"
-    row = {name: value for name, value in vars(check).items() if name not in left_out}
-    return row | {
-        "metric": check.metric.name,
-        "n_needed": math.ceil(needed) if needed < 2**62 else None,
-    }

@@ -5,13 +5,13 @@ gate if it is shown to be worse, or if it has rows enough and still cannot be te
 """
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from rocwise._arrays import quietly
+from rocwise._arrays import Floats, quietly
 from rocwise._inference.estimates import Estimates, Pairs
 from rocwise._inference.hypotheses import adjusted
 from rocwise._inference.intervals import NOISE
@@ -19,70 +19,14 @@ from rocwise._inference.margins import AtMargin
 from rocwise._inference.metric import Metric
 from rocwise._metrics.cutoff_options import chosen_in
 from rocwise._metrics.cutoff_rules import Chosen, Cutoff, Transferred
-from rocwise._metrics.gating import OF_BOTH_RATES, Gated
+from rocwise._metrics.gating import Gated, of_both_rates
 from rocwise._options import Adjust, Interval
 from rocwise._results.analysis import Analysis, Keys, analyse
+from rocwise._results.check import RARE_FAILURES, WORSE, Check, Status
 from rocwise._results.tables import check_margin, difference_columns
-
-Status = Literal["cleared", "worse", "open", "untested"]
 
 #: Rows of each class that a metric needs. With fewer, hardly any loss could be shown in a slice.
 _ROWS_ENOUGH = 10
-UNDECIDED = "a loss of the margin is neither ruled out nor shown"
-RARE_FAILURES = "so few cases cannot rule out rare failures that cost the margin"
-_WORSE = "a loss beyond the margin is shown"
-
-
-@dataclass(frozen=True)
-class Check:
-    metric: Metric
-    #: The subgroup and the outcome, or None for all.
-    group: Any
-    outcome: Any
-    #: "given", "overall" or, if a subgroup chose its own, "own".
-    cutoff: str | None
-    against: Literal["reference", "baseline"]
-    difference: float
-    lower: float
-    upper: float
-    margin: float
-    status: Status
-    reason: str
-    #: Whether it stops the candidate.
-    failed: bool
-    n_positive: float
-    n_negative: float
-    #: That the candidate is worse by more than the margin.
-    p_inferior: float = math.nan
-    #: If it is open, how many times as many cases would clear it.
-    growth: float = math.nan
-
-    @property
-    def of_slice(self) -> bool:
-        return self.group is not None or self.outcome is not None
-
-    @property
-    def loss(self) -> float:
-        return _sign(self.metric) * -self.difference
-
-
-def one_a_slice(checks: Iterable[Check]) -> list[Check]:
-    """The first of each."""
-    firsts: dict[str, Check] = {}
-    for check in checks:
-        if check.of_slice:
-            firsts.setdefault(repr((check.group, check.outcome)), check)
-    return list(firsts.values())
-
-
-def worse_slices(checks: Iterable[Check]) -> list[Check]:
-    """The surest check of each, with the surest first."""
-    worse = (check for check in checks if check.status == "worse")
-    return one_a_slice(sorted(worse, key=lambda check: check.p_inferior))
-
-
-def _sign(metric: Metric) -> int:
-    return 1 if metric.better == "higher" else -1
 
 
 @dataclass(frozen=True)
@@ -116,61 +60,31 @@ class Checker:
         """For each segment. A loss is not shown unless it is `excused` beyond the margin."""
         metric, pairs = found.metric, self._pair
         margin = check_margin({**self.margins, **self.gated.of_slices}[metric.name], metric)
-        sign = _sign(metric)
+        sign = metric.sign
         gaps = found.differences(pairs, self.interval, self.conf_level)
         held = AtMargin(found, pairs, gaps, margin, self.conf_level)
         p_inferior = held.p_values("less" if sign > 0 else "greater", -sign * (margin + excused))
         tested = difference_columns(gaps, held.limits(), p_inferior)
         numbers = np.hstack([tested[name] for name in ("difference", "lower", "upper", "p_value")])
-        growth, by_floor, counts = (
-            held.growth_needed(),
-            held.decisive,
-            self._counts(found, gaps.counts),
-        )
+        growths, counts = held.growth_needed()[:, 0], self._counts(found, gaps.counts)
         untested = self._untested(found, keys) if np.isnan(numbers).any() else []
+        groups, outcomes = (keys.get(key, [None] * len(numbers)) for key in ("group", "outcome"))
         for segment, (difference, lower, upper, p_value) in enumerate(numbers.tolist()):
-            group, outcome = (
-                keys[key][segment] if key in keys else None for key in ("group", "outcome")
-            )
-            overall = group is None and outcome is None
-            must_clear = overall and metric.name not in self.gated.guards
-            least, most = sorted((sign * lower, sign * upper))
-            status: Status
-            if math.isnan(p_value) or math.isnan(least) or math.isnan(most):
+            place = groups[segment], outcomes[segment]
+            check = Check(metric, *place, difference, lower, upper, margin, counts[:, segment])
+            if np.isnan(numbers[segment]).any():
                 reason, stops = untested[segment]
-                status, failed, p_value = "untested", overall or stops, math.nan
-            elif least > -margin:
-                status, reason, failed = "cleared", "a loss of the margin is ruled out", False
-            elif overall and most < -margin:
-                status, reason, failed = "worse", _WORSE, True
-            else:
-                status, failed = "open", must_clear
-                reason = UNDECIDED
-                if by_floor[segment, 0]:
-                    reason = RARE_FAILURES
-                elif margin < -sign * difference <= margin + excused:
-                    reason = "excused, as it is within the margin of the loss in all rows"
-                elif most < -margin:
-                    reason = "it may be chance, among so many slices"
-                elif -sign * difference > margin:
-                    reason = "the estimate is a loss beyond the margin, which may be chance"
-            yield Check(
-                metric,
-                group,
-                outcome,
-                _cutoff_kind(metric, group),
-                "reference",
-                difference,
-                lower,
-                upper,
-                margin,
-                status,
-                reason,
-                failed,
-                counts[1, segment],
-                counts[0, segment],
-                p_value,
-                growth[segment, 0] if status == "open" else math.nan,
+                yield replace(check, reason=reason, failed=stops or not check.of_slice)
+                continue
+            status, reason = _judged(check, held.decisive[segment, 0], excused)
+            must_clear = not check.of_slice and metric.name not in self.gated.guards
+            yield replace(
+                check,
+                status=status,
+                reason=reason,
+                failed=status == "worse" or (status == "open" and must_clear),
+                p_inferior=p_value,
+                growth=growths[segment] if status == "open" else math.nan,
             )
 
     def _counts(self, found: Estimates, of_pair: Any) -> Any:
@@ -182,7 +96,7 @@ class Checker:
 
     def _untested(self, found: Estimates, keys: Keys) -> list[tuple[str, bool]]:
         """For each segment, why it would have no test, and whether that would fail the gate."""
-        shape, sign, old = found.values.shape, _sign(found.metric), self.reference
+        shape, sign, old = found.values.shape, found.metric.sign, self.reference
         notes = np.where(found.usable, np.array(None), np.broadcast_to(found.notes, shape))
         rows = np.broadcast_to(found.counts, (2, *shape))[..., old].T
         enough = (rows >= _ROWS_ENOUGH * np.array(found.metric.needs)).all(axis=1)
@@ -218,7 +132,7 @@ class Checker:
         judged = []
         for own, p_value in zip(slices, p_values, strict=True):
             if own.status == "open" and p_value < (1 - self.conf_level) / 2:
-                own = replace(own, status="worse", reason=_WORSE, failed=True, growth=math.nan)
+                own = replace(own, status="worse", reason=WORSE, failed=True, growth=math.nan)
             elif (own.metric.name, own.group is None) not in tested:
                 own = replace(own, failed=True)
             judged.append(own)
@@ -252,75 +166,58 @@ class Checker:
 
     def _against_baselines(self) -> Iterator[Check]:
         """Where a model that says nothing would be within the margin of the reference."""
-        models, overall = [self.candidate, self.reference], self.analysis.overall
-        rates = []
-        for found in overall:
-            (value, old), metric = found.values[0, models], found.metric
+        models, rates = [self.candidate, self.reference], []
+        for found in self.analysis.overall:
+            (value, old), metric, shape = found.values[0, models], found.metric, found.values.shape
             lower, upper = np.array(found.limits(self.interval, self.conf_level))[:, 0, models[0]]
-            baseline = np.broadcast_to(found.baseline, found.values.shape)[0, models]
-            margin = self.margins[metric.name]
-            if metric.uses_cutoff and np.isnan(baseline).all():
+            baseline, of_old = np.broadcast_to(found.baseline, shape)[0, models]
+            margin, counts = self.margins[metric.name], self._counts(found, None)[:, 0]
+            guard = metric.name in self.gated.guards
+            if metric.uses_cutoff and np.isnan(baseline):
                 rates.append([value, value - lower, upper - value, old - margin])
-            elif (
-                metric.name not in self.gated.guards
-                and _sign(metric) * (old - baseline[1]) <= margin
-            ):
-                yield self._against_baseline(
-                    found, metric, np.array([value, lower, upper]) - baseline[0]
-                )
+                both = of_both_rates(metric)
+            elif not guard and metric.sign * (old - of_old) <= margin:
+                yield _against_baseline(metric, np.array([value, lower, upper]) - baseline, counts)
         if len(rates) == 2:  # Newcombe's limits for their sum.
             values, down, up, least = np.transpose(rates)
             if least.sum() <= 1 or self.gated.guards:
                 numbers = values.sum() - 1 + np.array([0, -np.hypot(*down), np.hypot(*up)])
-                found = next(own for own in overall if own.metric.uses_cutoff)
-                yield self._against_baseline(found, OF_BOTH_RATES(rule=found.metric.rule), numbers)  # type: ignore[attr-defined]
+                yield _against_baseline(both, numbers, counts)
 
-    def _against_baseline(self, found: Estimates, metric: Metric, numbers: Any) -> Check:
-        difference, lower, upper = numbers.tolist()
-        negatives, positives = np.broadcast_to(found.counts, (2, *found.values.shape))[
-            :, 0, self.candidate
-        ]
-        status: Status = "cleared" if min(_sign(metric) * numbers[1:]) > NOISE else "open"
-        reason = f"the candidate is {'' if status == 'cleared' else 'not '}shown to beat chance"
-        if math.isnan(lower):
-            status, reason = "untested", "the candidate has no interval"
-        return Check(
-            metric,
-            None,
-            None,
-            _cutoff_kind(metric, None),
-            "baseline",
-            difference,
-            lower,
-            upper,
-            0.0,
-            status,
-            reason,
-            status != "cleared",
-            positives,
-            negatives,
+
+def _judged(check: Check, by_floor: bool, excused: float) -> tuple[Status, str]:
+    """A slice is not called worse before it is judged with the others."""
+    least, most = check.gains
+    if least > -check.margin:
+        return "cleared", "a loss of the margin is ruled out"
+    if most < -check.margin and not check.of_slice:
+        return "worse", WORSE
+    if by_floor:
+        return "open", RARE_FAILURES
+    if check.loss <= check.margin:
+        return "open", "a loss of the margin is neither ruled out nor shown"
+    if check.loss <= check.margin + excused:
+        return "open", "excused, as it is within the margin of the loss in all rows"
+    if most < -check.margin:
+        return "open", "it may be chance, among so many slices"
+    return "open", "the estimate is a loss beyond the margin, which may be chance"
+
+
+def _against_baseline(metric: Metric, numbers: Floats, counts: Floats) -> Check:
+    difference, lower, upper = numbers.tolist()
+    check = Check(metric, None, None, difference, lower, upper, 0.0, counts, against="baseline")
+    if math.isnan(lower):
+        return replace(check, reason="the candidate has no interval")
+    if check.gains[0] > NOISE:
+        return replace(
+            check, status="cleared", reason="the candidate is shown to beat chance", failed=False
         )
+    return replace(check, status="open", reason="the candidate is not shown to beat chance")
 
 
 def _of_lost_group(overall: Check, group: Any, n_rows: int) -> Check:
-    blank: dict[str, Any] = dict.fromkeys(
-        ("difference", "lower", "upper", "p_inferior", "growth"), math.nan
+    reason = f"all its {n_rows:,} rows were dropped" if n_rows > 1 else "its one row was dropped"
+    check = Check(
+        overall.metric, group, None, math.nan, math.nan, math.nan, overall.margin, np.zeros(2)
     )
-    return replace(
-        overall,
-        **blank,
-        group=group,
-        status="untested",
-        reason=f"all its {n_rows:,} rows were dropped" if n_rows > 1 else "its one row was dropped",
-        failed=n_rows >= 2 * _ROWS_ENOUGH,
-        n_positive=0,
-        n_negative=0,
-    )
-
-
-def _cutoff_kind(metric: Any, group: Any) -> str | None:
-    if not metric.uses_cutoff:
-        return None
-    if isinstance(metric.rule, Chosen | Transferred):
-        return "own" if metric.rechosen and group is not None else "overall"
-    return "given"
+    return replace(check, reason=reason, failed=n_rows >= 2 * _ROWS_ENOUGH)

@@ -9,8 +9,8 @@ import numpy as np
 from rocwise._report.document import Table, table
 from rocwise._report.numbers import count_text, level_text, number, span, with_span
 from rocwise._results import wording
+from rocwise._results.check import RARE_FAILURES, Check, one_a_slice, worse_slices
 from rocwise._results.comparison import Comparison
-from rocwise._results.gate_checks import RARE_FAILURES, Check, one_a_slice, worse_slices
 
 _NAMED = 5
 _CUTOFFS = {"overall": " at the overall cut-offs", "own": " at its own cut-offs"}
@@ -118,7 +118,7 @@ class GateWording:
 
     def _enough(self, check: Check) -> str:
         study, growth = self.comparison._analysis.study, check.growth
-        positives, negatives = _about(growth * check.n_positive), _about(growth * check.n_negative)
+        negatives, positives = map(_about, growth * check.counts)
         size = f"{positives} positive and {negatives} negative rows"
         if n_clusters := self.comparison._cohort.n_clusters:
             size += f" in {_about(growth * n_clusters)} clusters"
@@ -176,8 +176,8 @@ class GateWording:
                 "Against": own.against if several else "",
                 "Difference": with_span(own.difference, own.lower, own.upper),
                 "Margin": f"{own.margin:g}",
-                "Pos.": count_text(own.n_positive),
-                "Neg.": count_text(own.n_negative),
+                "Pos.": count_text(own.counts[1]),
+                "Neg.": count_text(own.counts[0]),
                 "Status": own.status + (", fails" if own.failed else ""),
                 "Reason": "" if own.status == "cleared" else own.reason,
             }

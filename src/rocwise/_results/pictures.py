@@ -143,6 +143,7 @@ class Gallery:
         check_options_apply(kind, filter(given.get, given))
         check_thresholds_apply(kind, thresholds)
         metrics, analysis = self._choose(kind, metric), self.analysis.view(models, by_group)
+        analysis.check_prevalence(kind)
         if band == "auto":
             few = analysis.study and kind in _CURVES and len(analysis.series(kind)) <= _MOST_BANDS
             band = "pointwise" if few else None

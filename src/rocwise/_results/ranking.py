@@ -25,7 +25,7 @@ def _ranked(found: Estimates, analysis: Analysis, interval: Interval, conf_level
     ranks, tied = np.full(len(names), np.nan), np.full(len(names), None)
     order = np.arange(len(names))
     if found.metric.better and not np.isnan(values).all():
-        losses = -values if found.metric.better == "higher" else values
+        losses = -found.metric.sign * values
         if analysis.gapped:
             losses = _defeats(found, losses)
         order = losses.argsort(kind="stable")
@@ -45,8 +45,7 @@ def _ranked(found: Estimates, analysis: Analysis, interval: Interval, conf_level
 def _defeats(found: Estimates, losses: Floats) -> Floats:
     """How many models beat each. Those without a row in common go by their own estimates."""
     a, b = pairs = all_pairs(losses.size)
-    gaps = found.differences(pairs, "wald", 0.95).values[0]
-    gaps = gaps * (-1 if found.metric.better == "higher" else 1)
+    gaps = -found.metric.sign * found.differences(pairs, "wald", 0.95).values[0]
     gaps = np.where(np.isnan(gaps), losses[a] - losses[b], gaps)
     defeats = np.bincount(np.append(a[gaps > NOISE], b[gaps < -NOISE]), minlength=losses.size)
     return np.where(np.isnan(losses), np.nan, defeats)

@@ -35,11 +35,10 @@ def count_rows(analysis: Analysis) -> int:
 
 def notes(analysis: Analysis) -> list[str]:
     texts, metrics = [], analysis.plan.metrics
-    if following := [own for own in metrics if own.follows_prevalence and own.restates_groups]:
+    if following := [own for own in metrics if own.follows_prevalence and own.better]:
         titles = wording.joined(wording.in_a_sentence(own.title) for own in following)
-        # Risks that are right at one prevalence are wrong at another.
-        of_risks = any(own.curve in ("calibration", "decision") for own in metrics)
-        advice = "" if of_risks else " Restate for one prevalence to rule that out."
+        restatable = all(own.restates_groups for own in metrics)
+        advice = " Restate for one prevalence to rule that out." if restatable else ""
         texts.append(f"Subgroups can differ in {titles} by their prevalence alone.{advice}")
     if (count := count_rows(analysis)) > MOST_SAVED:
         texts.append(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from rocwise._inference.metric import Metric
 from rocwise._results.base import Row
 from rocwise._results.display import Line
 from rocwise._results.frames import frame_of
@@ -19,10 +20,14 @@ _ENDINGS = {"estimate": "", "lower": "_lower", "upper": "_upper"}
 
 
 def with_cutoffs(
-    lines: Sequence[Line], cutoffs: "Cutoffs | None"
+    lines: Sequence[Line], cutoffs: "Cutoffs | None", metrics: Sequence[Metric]
 ) -> tuple[list[Line], list["Cut | None"]]:
-    """Each model's cut-off and its measures, if it has just one, for all the rows."""
-    own = cutoffs._of_models if cutoffs else {}
+    """Each model's cut-off and its measures, if it has just one, for all the rows.
+
+    A function that has the name of one of those measures would pass for it, so then there is none.
+    """
+    clash = any(metric.name in AT_A_CUTOFF and not metric.uses_cutoff for metric in metrics)
+    own = cutoffs._of_models if cutoffs and not clash else {}
     cuts = [own.get(next(iter(line.values()))["model"]) for line in lines]
     added = [
         {name: row for name, row in cut.line.items() if name in AT_A_CUTOFF and name not in line}

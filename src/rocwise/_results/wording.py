@@ -97,6 +97,8 @@ def on_design(analysis: Analysis) -> list[str]:
             "A case-control study cannot show the prevalence, so what depends on it, such as "
             "predictive values, is left out."
         )
+        if any(not (own.has_influence or own.uses_cutoff) for own in analysis.plan.metrics):
+            notes.append("Functions are of the rows as they are, at the sample's prevalence.")
     if sizes.weighted and sizes.may_lack_heavy.any():
         lacking = "positives" if sizes.may_lack_heavy[0, 1] else "negatives"
         notes.append(

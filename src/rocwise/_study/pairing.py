@@ -13,7 +13,7 @@ def _panels(runs: dict[str, Run]) -> dict[str, list[Run]]:
 
 
 def pair_wide_runs(runs: dict[str, Run], wide: bool) -> dict[str, Run]:
-    """By their names if all models' runs have the same, and else by their order."""
+    """By their names where two models' runs have the same, and else by their order."""
     panels = _panels(runs)
     if not wide or len(panels) < 2:
         raise InputError(
@@ -26,12 +26,12 @@ def pair_wide_runs(runs: dict[str, Run], wide: bool) -> dict[str, Run]:
             f"{arg.paired_runs} needs as many runs of each model, and {counts}. Give each the same "
             "readers or seeds, or leave it out."
         )
-    by_name = len({frozenset(run.name for run in own) for own in panels.values()}) == 1
-    keys = {
-        run: run.name if by_name else place
-        for own in panels.values()
-        for place, run in enumerate(own)
-    }
+    orders: dict[frozenset[str], list[str]] = {}
+    keys: dict[Run, int] = {}
+    for own in panels.values():
+        names = [run.name for run in own]
+        order = orders.setdefault(frozenset(names), names)
+        keys |= {run: order.index(run.name) for run in own}
     return {name: run._replace(key=keys.get(run, run.key)) for name, run in runs.items()}
 
 
@@ -43,6 +43,9 @@ def pairing_sentence(runs: dict[str, Run]) -> str:
         return ""
     if len(kinds) == 1:
         return f"The runs of {listing(panels)} were paired, as the same readers or seeds."
-    if len(kinds) == len(panels):
+    if sum(map(len, kinds)) == len(frozenset().union(*kinds)) and len(kinds) == len(panels):
         return f"The runs of {listing(panels)} were unpaired, as different readers or seeds."
-    return "Runs were paired where two models have the same ones, and else taken as different."
+    return (
+        "Runs were paired where two models had just the same ones, overall or in a subgroup, and "
+        "were else taken as different readers or seeds."
+    )
