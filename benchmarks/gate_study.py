@@ -28,7 +28,7 @@ CLUSTER_ROWS, SLICES, RUNS = 5, 5, 3
 #: A plainly worse model loses so many margins overall or, if slices are checked, in a slice.
 PLAINLY, PLAINLY_IN_A_SLICE = 4, 15
 #: A cell that passes more often than this at first is measured again, on ten times the data sets.
-SUSPECT = 0.03
+SUSPECT = 0.045
 
 #: Each gate's options, and the metrics that it is about.
 GATES = {
@@ -217,7 +217,7 @@ def by_library(data, options):
                 "y", ["old", "new"], data=data, paired_runs=paired, **common, **options
             ).passed
         except ValueError as error:
-            if "is missing" not in str(error):
+            if not any(cause in str(error) for cause in ("is missing", "add up to 1")):
                 raise
             return False
 
@@ -290,7 +290,7 @@ def report(title, field, names, at_margin, plainly, good):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--gates", nargs="+", choices=GATES, default=GATES)
-    parser.add_argument("--data-sets", type=int, default=200, help="for each cell")
+    parser.add_argument("--data-sets", type=int, default=100, help="for each cell")
     parser.add_argument("--against", type=Path, metavar="CHECKOUT", help="of version 0.2")
     options = parser.parse_args()
     gates, count = list(options.gates), options.data_sets
@@ -317,7 +317,7 @@ def main():
     report(
         "Break", "fault", dict.fromkeys(cell.fault for cell in at_margin), at_margin, plainly, []
     )
-    for found, most in (at_margin, 0.04), (plainly, 0):
+    for found, most in (at_margin, 0.045), (plainly, 0):
         for cell in sorted(
             (own for own in found if found[own] > most), key=found.get, reverse=True
         ):

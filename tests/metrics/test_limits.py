@@ -171,3 +171,14 @@ def test_a_functions_limits_allow_for_its_skewness():
     # Both are resampled. Without the allowance, the upper limit is 4.5% too low.
     assert limits(found) == pytest.approx(tuple(expected.confidence_interval), rel=0.03)
     assert found["interval"][0] == "expanded BCa"
+
+
+def test_a_difference_at_a_chosen_cut_off_holds_its_percentile_limits():
+    """In a few resamples, the second model's cut-off falls into its ties, and finds far fewer."""
+    y = np.arange(2000) % 4 == 0
+    scores = np.random.default_rng(0).normal(size=2000) + 1.6 * y
+    tied = np.maximum(scores, np.quantile(scores[~y], 0.892))
+    options = {"metrics": "sensitivity", "specificity": 0.9, "seed": 1}
+    result = rw.compare(y, [tied, scores, scores**3], **options)
+    of_tied, of_scores, _ = result._analysis.overall[0].replicates[0]
+    assert result.differences["lower"][0] == pytest.approx(np.quantile(of_tied - of_scores, 0.025))

@@ -12,7 +12,8 @@ from typing import Any, TypeVar
 import polars as pl
 
 from rocwise._cli.options import Areas, Classes, Columns, Cutoff, File, Models
-from rocwise._cli.source import Source, scoring_sources
+from rocwise._cli.score_files import scoring_sources
+from rocwise._cli.source import Source
 from rocwise._files import parquet_files
 from rocwise._messages import InputError, listing
 from rocwise._options import FROM_REPLICATES

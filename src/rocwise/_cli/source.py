@@ -3,11 +3,8 @@
 import math
 import os
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any, NoReturn
-
-import polars as pl
+from typing import Any
 
 from rocwise._cli.console import tell
 from rocwise._cli.options import File
@@ -103,54 +100,6 @@ class Source:
                 f"of memory, and there are {memory / 2**30:,.1f} GiB. Pass --scheduler local to "
                 "work through them in parts."
             )
-
-
-def scoring_sources(sources: Sequence[Source]) -> list[Source]:
-    """Of several files whose scores are not named, those that hold any. Doubt is an error.
-
-    If other files share the name of their scores, a file that alone has the labels holds none.
-    """
-    likely = {source: source.likely_scores() for source in sources}
-    counts = Counter(name for taken, _ in likely.values() for name in taken)
-    shared = [name for name, count in counts.items() if count > 1]
-    labelled = [source for source in sources if source.roles["labels"]]
-    for source, (taken, left_out) in list(likely.items()):
-        own = [name for name in taken if name not in shared]
-        empty = [name for name, why in left_out.items() if why == "empty"]
-        others = sum(bool(found) for other, (found, _) in likely.items() if other is not source)
-        if labelled == [source] and own == taken and (shared or (others > 1 and not taken)):
-            del likely[source]
-        elif empty:
-            _refuse_guess(
-                f"The column {empty[0]!r} of {source.path!r} is empty, and may be its scores"
-            )
-        elif source in labelled and own and own != taken:
-            _refuse_guess(f"Any of {listing(taken)} could be the scores in {source.path!r}")
-    # What the files agree on describes the cases, unless they hold nothing else.
-    unused = any(
-        taken[1:] or {"text", "categories"} & set(left_out.values())
-        for taken, left_out in likely.values()
-    )
-    for source, (taken, left_out) in likely.items():
-        if (
-            len(taken) == 1
-            and "text" in left_out.values()
-            and source.table.cells(taken[0]).n_unique() == 2
-        ):
-            _refuse_guess(f"{taken[0]!r} in {source.path!r} has two values, and may be the labels")
-    for name in shared if unused else ():
-        first, *rest = (
-            read_score(source.table, name).values.cast(pl.Float64).sort()
-            for source, (taken, _) in likely.items()
-            if name in taken
-        )
-        if any(map(first.equals, rest)):
-            _refuse_guess(f"{name!r} has the same values in several files, so it may be no score")
-    return list(likely)
-
-
-def _refuse_guess(doubt: str) -> NoReturn:
-    raise InputError(f"{doubt}. Name the columns of scores with --scores.")
 
 
 def _memory() -> float:

@@ -32,6 +32,20 @@ def _modified_wilson(rates: Floats, counts: Floats, conf_level: float) -> Floats
     return ends
 
 
+def _percentiles_of_differences(estimates: Estimates, pairs: Pairs, conf_level: float) -> Limits:
+    """As many pairs at a time as there are models, so that memory does not grow with the pairs."""
+    replicates = estimates.replicates
+    assert replicates is not None
+    pieces = (np.array_split(own, 1 + pairs.a.size // replicates.shape[1]) for own in pairs)
+    found = [
+        percentile_limits(replicates[:, a] - replicates[:, b], conf_level)
+        for a, b in zip(*pieces, strict=True)
+        if a.size
+    ]
+    lower, upper = np.concatenate(found, axis=-1)
+    return lower, upper
+
+
 def _behind_rates(of_classes: Array) -> Floats:
     """From each segment's class sizes to the denominators of `rates_of`."""
     negatives, positives = of_classes.T[..., None]
@@ -218,6 +232,10 @@ class Measure(FunctionOfMeans):
             mover(own.take(a, 1), own.take(b, 1), correlations),
             np.minimum(least[:, a], least[:, b]),
         )
+        if self.rechosen:  # As for an estimate, only the percentiles follow a cut-off that jumps.
+            limits = _percentiles_of_differences(estimates, pairs, conf_level)
+            jumps = pivot_from_limits(found.values, limits, conf_level)
+            down, up = np.fmax(down, jumps.below), np.fmax(up, jumps.above)
         return replace(found, df=own.df, spreads=(down, up), method="MOVER")
 
     def _spread_if_concordant(self, estimates: Estimates, conf_level: float) -> Floats:
@@ -231,7 +249,8 @@ class Measure(FunctionOfMeans):
         return estimates.limits("score", conf_level)
 
     def differences_sentence(self) -> str:
-        return "the MOVER method, which combines each one's own limits (Zou and Donner 2008)"
+        held = ", widened to hold the bootstrap percentile interval" if self.rechosen else ""
+        return f"the MOVER method, which combines each one's own limits (Zou and Donner 2008){held}"
 
     def interval(self, estimates: Estimates) -> str:
         name = self.table_interval(estimates)

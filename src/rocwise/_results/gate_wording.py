@@ -73,8 +73,9 @@ class GateWording:
         )
 
     def _in_slice(self, check: Check) -> str:
-        remark = check.status == "open" and check.loss > check.margin
-        return f"{_name(check)}, by {self._difference(check)}{f': {check.reason}' * remark}"
+        text = f"{_name(check)}, by {self._difference(check)}"
+        beyond = check.status == "open" and check.loss > check.margin
+        return f"{text}: {check.reason}" if beyond else text
 
     def _rows(self) -> str:
         cohort, study = self.comparison._cohort, self.comparison._analysis.study
@@ -130,10 +131,9 @@ class GateWording:
         """Each slice counts under its gravest check."""
         order = "worse", "untested", "open", "cleared"
 
-        def gravity(check: Check) -> tuple[bool, int, float]:
-            doubt = check.status == "open" and check.loss > check.margin
-            place = 0.5 if doubt else order.index(check.status)
-            return not check.failed, int(2 * place), -np.nan_to_num(check.loss - check.margin)
+        def gravity(check: Check) -> tuple[bool, bool, int, float]:
+            excess = 0.0 if check.status == "untested" else check.loss - check.margin
+            return not check.failed, excess <= 0, order.index(check.status), -excess
 
         slices = one_a_slice(sorted(self.checks, key=gravity))
         if not slices:
