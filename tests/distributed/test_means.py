@@ -4,9 +4,11 @@ import dask
 import numpy as np
 import pandas as pd
 import pytest
+from polars.testing import assert_frame_equal
 from scipy.integrate import trapezoid
 from scipy.special import expit
 
+import rocwise as rw
 from rocwise._metrics.means import FunctionOfMeans
 from rocwise._metrics.registry import METRICS
 
@@ -109,3 +111,19 @@ def test_a_report_leaves_out_the_curves_that_need_rows():
     assert trapezoid(roc["sensitivity"], roc["fpr"]) == pytest.approx(area, abs=1e-3)
     with pytest.raises(ValueError, match="needs the rows"):
         result.curves("decision")
+
+
+def test_margins_and_heavy_rows_that_a_class_lacks():
+    table = TABLE.assign(w=np.where((TABLE.y == 0) & (TABLE.a < 0.15), 50.0, 1.0))
+    metrics = ["roc_auc", "pr_auc", "brier", "sensitivity"]
+    assert_same(table, metrics=metrics, threshold=0.3, weights="w", margin=0.01)
+
+
+@pytest.mark.parametrize("options", [{}, {"threshold": 0.3, "metrics": "ppv", "cluster": "user"}])
+def test_the_gate(options):
+    table, names = TABLE.assign(c=np.nan), {"reference": "a", "candidate": "b", "margin": 0.02}
+    found, expected = (
+        rw.gate("y", ["a", "b", "c"], data=own, **names, **options).checks
+        for own in (split(table), table)
+    )
+    assert_frame_equal(found, expected)

@@ -119,8 +119,7 @@ def compare(
     reference
         Compare each other score with this one only.
     margin
-        Test non-inferiority and superiority by this margin, or by one for each metric, as in
-        roc_auc=0.01 brier=0.005.
+        Test non-inferiority and superiority by this margin, or by one for each: roc_auc=0.01.
     against_chance
         Test each model against chance.
     adjust
@@ -197,8 +196,7 @@ def gate(
     """Decide whether a candidate model is non-inferior to the reference.
 
     The exit status is 0 if it is shown to be, 1 if it is not, 2 on bad input and 3 on a crash.
-    With --by or --outcome, it is also 1 if the candidate is shown to be worse in any slice, or
-    if slices cannot be tested.
+    With --by or --outcome, it is also 1 if a slice is shown to be worse, or none can be tested.
 
     Parameters
     ----------
@@ -207,8 +205,7 @@ def gate(
     candidate
         The new model.
     margin
-        The loss that is acceptable, such as 0.01; or one for each metric, as in sensitivity=0.02
-        specificity=0.002.
+        The loss that is acceptable, such as 0.01. Or one for each: roc_auc=0.01 brier=0.005.
     missing
         What to do about missing values. Dropping them could hide a model that fails on hard rows.
     metrics

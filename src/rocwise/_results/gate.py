@@ -104,7 +104,10 @@ class Gate(CohortResult):
         return {"passed": float(self.passed), **super().flat()}
 
     def _document(self, most_rows: int = REPORT_ROWS) -> Document:
-        document = self.comparison._document(most_rows)
+        # The sentence names the files' columns already.
+        document = self.comparison._with_cohort(replace(self._cohort, sources={}))._document(
+            most_rows
+        )
         return replace(
             document,
             title="Release gate",

@@ -11,6 +11,7 @@ from rocwise._report.numbers import count_text, level_text, number, span, with_s
 from rocwise._results import wording
 from rocwise._results.check import RARE_FAILURES, Check, one_a_slice, worse_slices
 from rocwise._results.comparison import Comparison
+from rocwise._results.display import key_cells
 
 _NAMED = 5
 _CUTOFFS = {"overall": " at the overall cut-offs", "own": " at its own cut-offs"}
@@ -166,11 +167,15 @@ class GateWording:
         order = sorted(
             self.checks, key=lambda own: (not own.failed, own.of_slice, own.status == "cleared")
         )
+        keys = [
+            key
+            for key in ("group", "outcome")
+            if any(getattr(own, key) is not None for own in order)
+        ]
         several = any(own.against == "baseline" for own in order)
         cells = (
             {
-                "Group": "" if own.group is None else str(own.group),
-                "Outcome": "" if own.outcome is None else str(own.outcome),
+                **key_cells({key: getattr(own, key) for key in keys}),
                 "Metric": own.metric.heading,
                 "Cut-off": own.cutoff or "",
                 "Against": own.against if several else "",
