@@ -147,6 +147,8 @@ EMPTY = pl.Series([None] * 600, dtype=pl.Float64)
         {"a": {"y": Y, "age": AGE, "p": OLD}, "b": {"age": AGE, "p": EMPTY}},
         {"a": {"p": OLD}, "b": {"p": EMPTY}, "labels": {"y": Y, "age": AGE}},
         {"a": {"p": OLD}, "b": {"y": Y, "age": AGE, "p": EMPTY}},
+        {"a": {"y": Y, "old": OLD}, "b": {"prev": OLD, "new": ["tensor(0.3)"] * 600}},
+        {"a": {"y": Y, "old": OLD}, "b": {"old": OLD, "new": np.arange(600)}},
         {"a": {"p": OLD}, "b": {"y": Y, "p": EMPTY}, "c": {"p": OLD / 2}},
         {"a": {"p": OLD}, "b": {"p": ["failed"] * 600}, "labels": {"y": Y, "age": AGE}},
         {"a": {"y": Y, "p": OLD}, "b": {"says": ["yes", "no"] * 300, "truth": Y}},

@@ -304,7 +304,13 @@ def test_a_third_model_decides_neither_the_metrics_nor_the_rows():
 
 @pytest.mark.parametrize(
     "margin",
-    [{"accuracy": 0.1}, {"ppv": 0.1, "accuracy": 0.1}, {"ppv": 0.1, "f1": 0.5}, {"lr_pos": 2}],
+    [
+        {"accuracy": 0.1},
+        {"ppv": 0.1, "accuracy": 0.1},
+        {"ppv": 0.1, "f1": 0.5},
+        {"lr_pos": 2},
+        {"npv": 0.3, "ppv": 0.1},
+    ],
 )
 def test_no_mix_of_metrics_hides_a_lost_recall(margin):
     result = gate(Y, OLD, OLD / 2.5, margin=margin, threshold=0.3)
@@ -319,9 +325,10 @@ def test_no_mix_of_metrics_hides_a_lost_recall(margin):
         {"margin": {"sensitivity": 0.05, "specificity": 0.002}},
     ],
 )
-def test_a_required_rate_is_met_and_not_tested_overall(options):
+def test_a_required_rate_that_is_named_need_not_prove_itself(options):
     result = gate(Y, OLD, sample(1200, 2800, shift=2)[1], specificity=0.95, **options)
-    assert result.checks.select("metric", "status").rows() == [("sensitivity", "cleared")]
+    assert result
+    assert result.checks["metric"].to_list() == ["sensitivity", "specificity"]
 
 
 def test_with_clusters_or_runs_the_verdict_asks_for_those():
@@ -332,7 +339,9 @@ def test_with_clusters_or_runs_the_verdict_asks_for_those():
 
 def test_a_slice_that_was_dropped_whole_fails():
     result = gate(Y, OLD, np.where(SITE == "c", np.nan, OLD), by=SITE, missing="drop")
-    assert failed(result, "group", "reason") == {("c", "all its 800 rows were dropped")}
+    assert failed(result, "group", "reason") == {
+        ("c", "too few rows of a class are left, after dropping 800")
+    }
 
 
 def test_models_that_agree_on_their_shared_rows_pass_in_every_slice():
@@ -343,3 +352,27 @@ def test_models_that_agree_on_their_shared_rows_pass_in_every_slice():
 def test_a_reversed_reference_is_refused_at_a_threshold():
     with pytest.raises(ValueError, match="`lower_is_positive`"):
         gate(Y, 1 - OLD**2, OLD, threshold=0.7)
+
+
+@pytest.mark.parametrize("lost", [Y >= 0, Y == 1], ids=["all", "positives"])
+def test_an_outcome_that_was_dropped_fails(lost):
+    labels, old = np.column_stack([Y] * 3), np.column_stack([OLD] * 3)
+    new = np.where(np.outer(lost, [0, 0, 1]), np.nan, old)
+    assert failed(gate(labels, old, new, missing="drop"), "outcome") == {(2,)}
+
+
+@pytest.mark.parametrize("rule", [{"specificity": 0.9}, {"threshold": 0.8}])
+def test_f1_does_not_hide_a_slice_that_flags_everything(rule):
+    y, old = sample(2800, 1200)
+    site = np.where(np.arange(y.size) % 20 == 0, "raised", "rest")
+    result = gate(y, old, old + 10 * (site == "raised"), metrics="f1", by=site, **rule)
+    assert ("raised", "specificity") in failed(result, "group", "metric")
+
+
+def test_a_good_candidate_may_replace_a_reference_at_chance():
+    for seed in range(6):
+        assert gate(Y, np.random.default_rng(seed).random(Y.size), OLD + 0.2, threshold=0.5)
+
+
+def test_an_infinite_gain_is_judged_by_the_two_models_limits():
+    assert gate(Y, OLD, 1.0 * Y, metrics="lr_pos", threshold=0.5, by=SITE)

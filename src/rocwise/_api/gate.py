@@ -48,8 +48,8 @@ def gate(
     metrics
         By default those of a dict of margins, or the ROC AUC. With `partial_auc`, that area. With
         a `threshold`, sensitivity and specificity; with one of those required, the other; and with
-        `flagged`, PPV and sensitivity. If the metrics at a cut-off see only one kind of error, the
-        rate of the other must not be shown to be worse either.
+        `flagged`, PPV and sensitivity. Unless the metrics at a cut-off weigh both kinds of error,
+        as F1 does, neither sensitivity nor specificity may be shown to be worse either.
     missing
         Dropping rows could hide a model that fails on the hard ones, so by default it is an error.
     conf_level, **options
@@ -102,7 +102,7 @@ def gate(
         else float(margin),
         comparison=comparison,
         _cohort=comparison._cohort,
-        _checks=checker.checks(comparison._cohort.lost_groups),
+        _checks=checker.checks(comparison._cohort.emptied),
     )
 
 
@@ -163,6 +163,7 @@ def _check_metrics(comparison: Comparison) -> None:
 def _check_reference(comparison: Comparison, old: int) -> None:
     analysis = comparison._analysis
     name = analysis.names[old]
+    area = analysis.model_area(name)
     for found in analysis.overall:
         metric, shape = found.metric, found.values.shape
         lower, upper = np.array(found.limits(comparison.interval, comparison.conf_level))[:, 0, old]
@@ -177,12 +178,13 @@ def _check_reference(comparison: Comparison, old: int) -> None:
                 "another metric."
             )
         baseline = np.broadcast_to(found.baseline, shape)[0, old]
-        below_chance = upper < baseline if metric.better == "higher" else lower > baseline
-        below_chance |= metric.uses_cutoff and np.isnan(baseline)
+        below_chance = max(metric.sign * (limit - baseline) for limit in (lower, upper)) < 0
+        if metric.uses_cutoff and np.isnan(baseline):  # By two of chance's standard errors.
+            below_chance = area < 0.5 - 2 * np.sqrt((1 / found.sizes.classes.effective).sum() / 12)
         # A reference that ranks well can be worse than chance too, by calibration or its cut-off.
-        if below_chance and analysis.model_area(name) < 0.5:
+        if below_chance and area < 0.5:
             raise InputError(
-                f"The reference {name!r} is worse than chance in {metric.title}, with "
+                f"The reference {name!r} is worse than chance, with "
                 f"{comparison.positive!r} as the positive class. Name the other with "
                 f"{arg.positive}, use {arg.lower_is_positive}, or gate on another metric."
             )

@@ -9,7 +9,7 @@ from cyclopts import Parameter
 from rocwise._messages import InputError
 
 Margins = Parameter(json_list=False)
-_NAMED = re.compile(r"\w+=[-+.\de]+")
+_NAMED = re.compile(r"\w+=[-+.\deE]+")
 
 
 def spread_margins(arguments: Sequence[str]) -> list[str]:

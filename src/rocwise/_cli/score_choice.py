@@ -10,6 +10,8 @@ from rocwise._files import Table
 from rocwise._files.cells import SPREADSHEET_ERROR, is_text, look_numeric
 from rocwise._messages import InputError
 
+#: The reasons to leave out a column that only tells the rows apart.
+NO_DATA = UNNAMED, LIKE_AN_ID = "has no name", "named like an id"
 _SAMPLED_CELLS = 1000
 # Fewer consecutive integers than this may well be scores.
 _SHORTEST_ROW_COUNT = 10
@@ -46,9 +48,9 @@ def score_columns(
 def _why_no_score(table: Table, position: int, numeric: Collection[str] | None) -> str | None:
     name = table.columns[position]
     if _INDEX_NAME.fullmatch(name):
-        return "has no name"
+        return UNNAMED
     if _ID_NAME.fullmatch(name):
-        return "named like an id"
+        return LIKE_AN_ID
     if role := _ROLE_NAME.fullmatch(name):
         return f"named as for --{role.lastgroup}"
     # Sex and site are stored like grades, and their order means nothing.

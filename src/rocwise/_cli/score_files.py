@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import combinations, product
 from typing import NamedTuple
 
 import polars as pl
 
 from rocwise._cli.console import tell
+from rocwise._cli.score_choice import NO_DATA
 from rocwise._cli.scores import read_score
 from rocwise._cli.source import Source
 from rocwise._messages import InputError, listing
@@ -49,13 +51,14 @@ def _doubts(guesses: Sequence[_Guess], shared: set[str]) -> Iterator[str]:
             yield f"{path} has no column of numbers, and {words[0]!r} may be its scores"
         if words and len(taken) == 1 and source.table.cells(taken[0]).n_unique() == 2:
             yield f"{taken[0]!r} in {path} has two values, and may be the labels"
-    # What the files agree on describes the cases, unless they hold nothing else.
-    if any(own.taken[1:] or own.those("text", "categories") for own in guesses):
-        for name in sorted(shared):
-            first, *rest = (
-                read_score(own.source.table, name).values.alias("").cast(pl.Float64).sort()
-                for own in guesses
-                if name in own.taken
-            )
-            if any(map(first.equals, rest)):
-                yield f"{name!r} has the same values in several files, so it may be no score"
+    # What the files agree on is no new model's scores, unless they hold nothing else.
+    if any(own.taken[1:] or set(own.left_out.values()) - set(NO_DATA) for own in guesses):
+        for one, other in combinations(guesses, 2):
+            for a, b in product(one.taken, other.taken):
+                alone = len(one.taken) == len(other.taken) == 1
+                if (a == b or alone) and _values(one, a).equals(_values(other, b)):
+                    yield f"{b!r} in {other.source.path!r} repeats {a!r} in {one.source.path!r}"
+
+
+def _values(guess: _Guess, name: str) -> pl.Series:
+    return read_score(guess.source.table, name).values.alias("").cast(pl.Float64).sort()

@@ -45,8 +45,8 @@ class Metric(ABC):
     #: Whether it keeps its meaning when each subgroup is restated for one prevalence.
     restates_groups = True
     uses_cutoff = False
-    #: At a cut-off, the rates that a model could give up while this measure hardly suffers.
-    blind_to: tuple[str, ...] = ()
+    #: At a cut-off, whether it sets misses against false alarms, so that neither can hide in it.
+    weighs_errors = False
     #: Whether it is shown as a percentage.
     is_proportion = False
     #: The prevalence that it is restated for, in place of the study's.

@@ -21,7 +21,6 @@ from rocwise._study.study import Study
 class Sensitivity(Proportion):
     name, title, definition = "sensitivity", "Sensitivity", "sensitivity"
     needs = False, True
-    blind_to = ("specificity",)
     same_rows = True
 
     @staticmethod
@@ -35,7 +34,6 @@ class Sensitivity(Proportion):
 class Specificity(Proportion):
     name, title, definition = "specificity", "Specificity", "specificity"
     needs = True, False
-    blind_to = ("sensitivity",)
     same_rows = True
 
     @staticmethod
@@ -49,7 +47,6 @@ class Specificity(Proportion):
 class Accuracy(Proportion):
     name, title, definition = "accuracy", "Accuracy", "accuracy"
     needs = False, False
-    blind_to = "sensitivity", "specificity"  # whichever is of the rarer class
     same_rows = True
     uses_prevalence = True
 
@@ -60,7 +57,6 @@ class Accuracy(Proportion):
 
 class PositiveRatio(LikelihoodRatio):
     name, title, definition = "lr_pos", "LR+", "the positive likelihood ratio (LR+)"
-    blind_to = ("sensitivity",)
 
     @staticmethod
     def cells(t: Table) -> tuple[Any, Any]:
@@ -69,7 +65,6 @@ class PositiveRatio(LikelihoodRatio):
 
 class NegativeRatio(LikelihoodRatio):
     name, title, definition = "lr_neg", "LR-", "the negative likelihood ratio (LR-)"
-    blind_to = ("specificity",)
     better = "lower"
 
     @staticmethod
@@ -79,7 +74,6 @@ class NegativeRatio(LikelihoodRatio):
 
 class Ppv(PredictiveValue):
     name, title, definition = "ppv", "PPV", "the positive predictive value (PPV)"
-    blind_to = ("sensitivity",)
     ratio = PositiveRatio
 
     @staticmethod
@@ -93,7 +87,6 @@ class Ppv(PredictiveValue):
 
 class Npv(PredictiveValue):
     name, title, definition = "npv", "NPV", "the negative predictive value (NPV)"
-    blind_to = ("specificity",)
     ratio = NegativeRatio
 
     @staticmethod
@@ -107,6 +100,7 @@ class Npv(PredictiveValue):
 
 class YoudenJ(Measure):
     name, title, definition = "youden_j", "Youden's J", "Youden's J (Youden 1950)"
+    weighs_errors = True
     bounds = -1.0, 1.0
 
     @classmethod
@@ -116,6 +110,7 @@ class YoudenJ(Measure):
 
 class BalancedAccuracy(Measure):
     name, title, definition = "balanced_accuracy", "Balanced accuracy", "balanced accuracy"
+    weighs_errors = True
 
     @classmethod
     def of_table(cls, t: Table) -> Any:
@@ -124,6 +119,7 @@ class BalancedAccuracy(Measure):
 
 class F1(Measure):
     name, title, definition = "f1", "F1", "the F1 score"
+    weighs_errors = True
     uses_prevalence = True
 
     @classmethod
@@ -133,6 +129,7 @@ class F1(Measure):
 
 class Mcc(Measure):
     name, title, definition = "mcc", "MCC", "the Matthews correlation coefficient (MCC)"
+    weighs_errors = True
     bounds = -1.0, 1.0
     uses_prevalence = True
 
@@ -149,6 +146,7 @@ class NetBenefit(Measure):
 
     name, title = "net_benefit", "Net benefit"
     definition = "net benefit (Vickers and Elkin 2006)"
+    weighs_errors = True
     bounds = -np.inf, 1.0
     uses_prevalence = True
     restates_groups = False

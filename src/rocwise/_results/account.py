@@ -118,9 +118,7 @@ class Account:
         result, names, footnotes = self.result, self.result._analysis.names, []
         first, models = result._analysis.overall[0], np.arange(len(names))
         if len(names) > _MOST_MODELS:
-            models = np.argsort(
-                first.values[0] * (1 if first.metric.better == "lower" else -1), kind="stable"
-            )
+            models = np.argsort(-first.metric.sign * first.values[0], kind="stable")
             models = np.delete(models, slice(_MOST_MODELS - 2 * _WORST, -_WORST))
             footnotes.append(
                 f"The {len(names) - models.size:,} models between the first and the last are left "

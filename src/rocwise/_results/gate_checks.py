@@ -18,12 +18,13 @@ from rocwise._inference.intervals import NOISE
 from rocwise._inference.margins import AtMargin
 from rocwise._inference.metric import Metric
 from rocwise._metrics.cutoff_options import chosen_in
-from rocwise._metrics.cutoff_rules import Chosen, Cutoff, Transferred
+from rocwise._metrics.cutoff_rules import Chosen, Transferred
 from rocwise._metrics.gating import Gated, of_both_rates
 from rocwise._options import Adjust, Interval
 from rocwise._results.analysis import Analysis, Keys, analyse
 from rocwise._results.check import RARE_FAILURES, WORSE, Check, Status
 from rocwise._results.tables import check_margin, difference_columns
+from rocwise._study.cohort import Emptied
 
 #: Rows of each class that a metric needs. With fewer, hardly any loss could be shown in a slice.
 _ROWS_ENOUGH = 10
@@ -46,7 +47,7 @@ class Checker:
         return Pairs(np.array([self.candidate]), np.array([self.reference]))
 
     @quietly
-    def checks(self, lost_groups: Sequence[tuple[Any, int]]) -> list[Check]:
+    def checks(self, emptied: Sequence[Emptied]) -> list[Check]:
         overall, *slices = self.analysis.breakdowns
         checks = [own for found in overall.estimates for own in self._each(found, overall.keys)]
         checks += self._against_baselines()
@@ -54,7 +55,7 @@ class Checker:
             check for keys, own in slices for found in own for check in self._each(found, keys)
         ]
         checks += self._judged_together([*of_slices, *self._at_overall_cutoffs()])
-        return checks + [_of_lost_group(checks[0], *lost) for lost in lost_groups]
+        return checks + [_of_emptied(checks[0], own) for own in emptied]
 
     def _each(self, found: Estimates, keys: Keys, excused: float = 0.0) -> Iterator[Check]:
         """For each segment. A loss is not shown unless it is `excused` beyond the margin."""
@@ -66,6 +67,11 @@ class Checker:
         p_inferior = held.p_values("less" if sign > 0 else "greater", -sign * (margin + excused))
         tested = difference_columns(gaps, held.limits(), p_inferior)
         numbers = np.hstack([tested[name] for name in ("difference", "lower", "upper", "p_value")])
+        if (unbounded := sign * gaps.values[:, 0] == np.inf).any():
+            # Such as an LR+ without false positives. The two models' own limits bound the gain.
+            ends = np.array(found.limits(self.interval, self.conf_level))[:, unbounded]
+            numbers[unbounded, 1:3] = (ends[..., self.candidate] - ends[::-1, :, self.reference]).T
+            numbers[unbounded, 3] = 1
         growths, counts = held.growth_needed()[:, 0], self._counts(found, gaps.counts)
         untested = self._untested(found, keys) if np.isnan(numbers).any() else []
         groups, outcomes = (keys.get(key, [None] * len(numbers)) for key in ("group", "outcome"))
@@ -142,24 +148,27 @@ class Checker:
         """In use one threshold serves all, so a subgroup whose scores all sink loses its recall."""
         study, plan = self.analysis.study, self.analysis.plan
         at_cutoff: list[Any] = [own for own in plan.metrics if own.uses_cutoff]
-        if not (study and study.groups and at_cutoff and isinstance(at_cutoff[0].rule, Chosen)):
+        if not (study and study.groups and at_cutoff):
             return
-        cutoff: Cutoff = Transferred(at_cutoff[0].rule, None, chosen_in(study, at_cutoff[0].rule))
-        metrics = [replace(own, rule=cutoff, rechosen=False) for own in at_cutoff]
-        metrics += self.gated.rates_at(cutoff)
+        cutoff, metrics = at_cutoff[0].rule, []
+        if chosen := isinstance(cutoff, Chosen):
+            cutoff = Transferred(cutoff, None, chosen_in(study, cutoff))
+            metrics = [replace(own, rule=cutoff, rechosen=False) for own in at_cutoff]
+        if not (metrics := metrics + self.gated.rates_at(cutoff)):
+            return
         resampled = metrics if self.interval == "percentile" else []
         analysis = analyse(study, plan._replace(metrics=tuple(metrics), resampled=tuple(resampled)))
         pooled = analysis.breakdowns[1 if study.outcomes else 0]
         for place, metric in enumerate(metrics):
             # Where a rate is not gated overall, a slice may lose as much of it as all rows do.
             excused = 0.0
-            if metric.name in self.gated.of_slices:
+            if metric.name in (*self.gated.of_slices, *self.gated.guards):
                 gaps = pooled.estimates[place].differences(self._pair, "wald", self.conf_level)
                 excused = np.fmax.reduce(-gaps.values, axis=None, initial=0)
             unchosen = np.ravel(~pooled.estimates[place].sizes.holds(1, (True, True)))
             for keys, estimates in analysis.by_group:
                 found = estimates[place]
-                if keys.get("outcome", [None])[0] is not None and unchosen.any():
+                if keys.get("outcome", [None])[0] is not None and chosen and unchosen.any():
                     lacking = np.tile(unchosen, len(study.groups.levels))
                     found = found.withheld(lacking, "no cut-off could be chosen", values=True)
                 yield from self._each(found, keys, excused)
@@ -215,9 +224,10 @@ def _against_baseline(metric: Metric, numbers: Floats, counts: Floats) -> Check:
     return replace(check, status="open", reason="the candidate is not shown to beat chance")
 
 
-def _of_lost_group(overall: Check, group: Any, n_rows: int) -> Check:
-    reason = f"all its {n_rows:,} rows were dropped" if n_rows > 1 else "its one row was dropped"
+def _of_emptied(overall: Check, emptied: Emptied) -> Check:
+    group, outcome, dropped, left = emptied
     check = Check(
-        overall.metric, group, None, math.nan, math.nan, math.nan, overall.margin, np.zeros(2)
+        overall.metric, group, outcome, math.nan, math.nan, math.nan, overall.margin, left
     )
-    return replace(check, reason=reason, failed=n_rows >= 2 * _ROWS_ENOUGH)
+    reason = f"too few rows of a class are left, after dropping {dropped:,}"
+    return replace(check, reason=reason, failed=dropped >= _ROWS_ENOUGH)

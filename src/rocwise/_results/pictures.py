@@ -75,7 +75,7 @@ class Gallery:
         drawn, kinds, notes = analysis.chosen if models is not None else None, [], []
         if models is None and len(analysis.names) > _MOST_CURVES:
             first = analysis.overall[0]
-            order = np.argsort(first.values[0] * (1 if first.metric.better == "lower" else -1))
+            order = np.argsort(-first.metric.sign * first.values[0])
             drawn = [analysis.names[model] for model in order[:_MOST_CURVES]]
             notes.append(f"Curves are of the {_MOST_CURVES} best models by {first.metric.title}.")
         if analysis.grouped or len(analysis.names) > cutoff_pictures.FEW_MODELS:

@@ -12,7 +12,7 @@ from rocwise._options import Missing, check_choice, check_flag
 from rocwise._study.cohort import Cohort
 from rocwise._study.columns import Column
 from rocwise._study.complements import find_pairs, refuse_complements
-from rocwise._study.design import cases_in_folds, choose_clusters, design_warnings, lost_groups
+from rocwise._study.design import cases_in_folds, choose_clusters, design_warnings, emptied_slices
 from rocwise._study.identifiers import make_grouping
 from rocwise._study.joining import join
 from rocwise._study.labels import Classes, choose_classes, find_label, merge_spellings
@@ -177,7 +177,7 @@ def check_study(
         groups=tuple(by.levels) if by else (),
         assumptions=tuple(filter(None, [pairing, cases_in_folds(study, roles)])),
         sources=table.sources,
-        lost_groups=lost_groups(design["by"], by, status) if by and dropped else (),
+        emptied=emptied_slices(design, status, rows) if some and dropped else (),
     )
     return Checked(
         study, cohort, warnings + missing_warnings(dropped) + design_warnings(study, cohort, design)

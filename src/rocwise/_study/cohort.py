@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -63,6 +63,17 @@ def most_first(counts: Mapping[str, int]) -> dict[str, int]:
     return {name: count for name, count in ordered if count}
 
 
+class Emptied(NamedTuple):
+    """A subgroup or an outcome that missing values left with under two rows of a class."""
+
+    group: Any
+    outcome: Any
+    #: The rows that such classes lost.
+    dropped: int
+    #: The negative and the positive rows that remain.
+    left: Array
+
+
 @dataclass(frozen=True)
 class Cohort:
     positive: Any
@@ -85,8 +96,8 @@ class Cohort:
     label_name: str = ""
     groups_name: str = ""
     groups: tuple[Any, ...] = ()
-    #: The subgroups whose rows were all dropped, with how many those were.
-    lost_groups: tuple[tuple[Any, int], ...] = ()
+    #: Found only for a gate.
+    emptied: tuple[Emptied, ...] = ()
     #: Sentences on what was taken for granted about the design.
     assumptions: tuple[str, ...] = ()
     #: Where there are several tables: from a model's name to its table and its column there.

@@ -1,19 +1,18 @@
 """What the columns of the design make of the rows, and what looks amiss in them."""
 
 from collections.abc import Container
-from typing import Any
 
 import numpy as np
 
 from rocwise._arrays import Array, Indices
 from rocwise._messages import arg, listing
-from rocwise._study.cohort import Cohort
+from rocwise._study.cohort import Cohort, Emptied
 from rocwise._study.columns import Column
 from rocwise._study.identifiers import make_grouping, number_clusters
 from rocwise._study.labels import spelt_alike
 from rocwise._study.rows import called
 from rocwise._study.stacking import number_together
-from rocwise._study.study import Grouping, Study
+from rocwise._study.study import Study
 
 _TABLE_ROWS = 10_000
 
@@ -46,11 +45,21 @@ def cases_in_folds(study: Study, roles: Container[str]) -> str:
     )
 
 
-def lost_groups(by: Column, used: Grouping, status: Array) -> tuple[tuple[Any, int], ...]:
-    """The subgroups whose labelled rows were all dropped, with how many those were."""
-    codes, levels = make_grouping("by", by, np.flatnonzero(status < 2), most=len(by))
-    counts, kept = np.bincount(codes[codes >= 0]).tolist(), set(map(str, used.levels))
-    return tuple(own for own in zip(levels, counts, strict=True) if str(own[0]) not in kept)
+def emptied_slices(design: dict[str, Column], status: Array, used: Indices) -> tuple[Emptied, ...]:
+    """`status` is 0 for a negative, 1 for a positive. A weight of 0 drops a row on purpose."""
+    wanted = status < 2
+    if "weights" in design:
+        wanted &= design["weights"].values > 0
+    rows, found = np.flatnonzero(wanted), []
+    for role in (own for own in ("by", "outcome") if own in design):
+        codes, levels = make_grouping(role, design[role], rows, most=rows.size)
+        cells = 4 * codes + 2 * status.take(rows) + np.isin(rows, used)
+        counts = np.bincount(cells[codes >= 0], minlength=4 * len(levels)).reshape(-1, 2, 2)
+        lost = (counts[..., 0] * (counts[..., 1] < 2)).sum(axis=1)
+        for place in np.flatnonzero(lost):
+            group, outcome = (levels[place], None) if role == "by" else (None, levels[place])
+            found.append(Emptied(group, outcome, int(lost[place]), counts[place, :, 1]))
+    return tuple(found)
 
 
 def design_warnings(study: Study, cohort: Cohort, design: dict[str, Column]) -> list[str]:
