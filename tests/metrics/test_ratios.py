@@ -6,6 +6,7 @@ import brute
 import numpy as np
 import pytest
 from r_parity.support import load
+from scipy import stats
 
 import rocwise as rw
 
@@ -55,6 +56,21 @@ def test_a_weighted_ppv_rests_on_the_flagged_rows():
     y, called = rows_of(600, 620, 400, 780)
     found = rw.compare(y, called, metrics="ppv", weights=np.where(called, 1, 50)).estimates
     assert found.select("lower", "upper").row(0) == pytest.approx(CASES["ppv"]["limits"], abs=1e-4)
+
+
+def test_an_npv_rests_on_the_few_clusters_of_positives():
+    """Five of 100 clusters are positive. Their 4 degrees of freedom count, and not all 99."""
+    cluster, place = np.divmod(np.arange(1000), 10)
+    y = cluster < 5
+    called = y & (place < 7)
+    row = rw.compare(y, called, metrics="npv", cluster=cluster).estimates.row(0, named=True)
+    share = row["estimate"]
+
+    def upper(df):
+        rows = share * (1 - share) / (row["std_error"] * stats.t.ppf(0.975, df) / 1.959964) ** 2
+        return stats.beta.ppf(0.975, share * rows + 1, (1 - share) * rows)
+
+    assert upper(5) < row["upper"] <= upper(4)
 
 
 @pytest.mark.parametrize("shape", ["runs", "outcomes", "folds"])

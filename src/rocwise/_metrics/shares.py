@@ -56,7 +56,8 @@ class Proportion(Measure):
         if self._binomial(estimates):
             return 1.0
         census, shares = estimates.source.support.census, estimates.values
-        rows = shares * (1 - shares) / widened_variances(estimates, _df(estimates), conf_level)
+        df = _df(estimates, self.same_rows)
+        rows = shares * (1 - shares) / widened_variances(estimates, df, conf_level)
         rows = np.where(estimates.without_spread, census.effective, rows)
         total = self.fraction(table_of(Sums(*estimates.details)))[1]
         return (rows if self.rechosen else np.minimum(rows, census.rows)) / total
@@ -99,7 +100,8 @@ class Proportion(Measure):
         )
         count = census.rows[:, a]
         if not self._binomial(estimates):
-            widening = t_value(conf_level, _df(estimates)[:, :1]) / z_value(conf_level)
+            df = _df(estimates, self.same_rows)[:, :1]
+            widening = t_value(conf_level, df) / z_value(conf_level)
             worth = (discordant - found.values**2) / (found.std_errors * widening) ** 2
             count = np.minimum(np.where(found.std_errors > 0, worth, census.effective[:, a]), count)
         normal = np.full((1, 1), np.inf)
@@ -135,8 +137,12 @@ class Proportion(Measure):
         )
 
 
-def _df(estimates: Estimates) -> Floats:
-    """Of a proportion: the clusters in its denominator, less one."""
+def _df(estimates: Estimates, same_rows: bool) -> Floats:
+    """Of a proportion: the clusters in its denominator, less one.
+
+    A predictive value's denominator holds both classes, and a few clusters of one may decide it.
+    """
     if not estimates.sizes.clustered:
         return estimates.sizes.df
-    return np.maximum(estimates.source.support.census.units - 1, 1)
+    df = np.maximum(estimates.source.support.census.units - 1, 1)
+    return df if same_rows else np.minimum(df, estimates.class_df)
