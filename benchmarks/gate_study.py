@@ -17,7 +17,8 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from scipy.special import expit
+from scipy.special import expit, ndtri
+from scipy.stats import qmc
 from tables import print_table
 from workers import pool
 
@@ -28,7 +29,9 @@ CLUSTER_ROWS, SLICES, RUNS = 5, 5, 3
 #: A plainly worse model loses so many margins overall or, if slices are checked, in a slice.
 PLAINLY, PLAINLY_IN_A_SLICE = 4, 15
 #: A cell that passes more often than this at first is measured again, on ten times the data sets.
-SUSPECT = 0.045
+SUSPECT = 0.05
+#: Data sets in each cell of an equal or a better model.
+OF_GOOD = 50
 
 #: Each gate's options, and the metrics that it is about.
 GATES = {
@@ -67,6 +70,15 @@ class Rows(NamedTuple):
     by: np.ndarray
 
 
+def logits_of(latent, y, shift=SHIFT):
+    """Calibrated, for a standard normal latent variable."""
+    return shift * (latent + shift * (y - 0.5)) + np.log(PREVALENCE / (1 - PREVALENCE))
+
+
+def weights_of(uniform, weighted):
+    return np.where(weighted & (uniform < 0.2), 4.0, 1.0)
+
+
 def draw(rng, design, size):
     roles, places = DESIGNS[design], np.arange(size)
     cluster = places // (CLUSTER_ROWS if "cluster" in roles else 1)
@@ -80,10 +92,9 @@ def draw(rng, design, size):
     shape = RUNS if "runs" in roles else 1, size
 
     def model(shift):
-        own = 0.98**0.5 * case + 0.02**0.5 * rng.normal(size=shape) + shift * (y - 0.5)
-        return shift * own + np.log(PREVALENCE / (1 - PREVALENCE))
+        return logits_of(0.98**0.5 * case + 0.02**0.5 * rng.normal(size=shape), y, shift)
 
-    weights = np.where(rng.random(size) < 0.2, 4.0, 1.0) if "weights" in roles else np.ones(size)
+    weights = weights_of(rng.random(size), True) if "weights" in roles else np.ones(size)
     models = model(SHIFT), model(SHIFT), model(SHIFT + 0.4)
     luck, noise = of_units(rng.random), rng.normal(size=size)
     return Rows(y, *models, luck, noise, weights, cluster, cluster % SLICES)
@@ -145,8 +156,14 @@ def measures(y, logits, weights, options, among=True):
 
 @cache
 def population(weighted):
-    """Clusters and runs leave the truth as it is."""
-    return draw(np.random.default_rng(0), "weights" if weighted else "plain", 200_000)
+    """Sobol's points, as random rows would misjudge a loss by up to a tenth of the margin.
+
+    Clusters and runs leave the truth as it is.
+    """
+    latent, label, by, luck, noise, heavy = qmc.Sobol(6, seed=0).random_base2(17).T
+    y, weights = label < PREVALENCE, weights_of(heavy, weighted)
+    old = logits_of(ndtri(latent), y)[None]
+    return Rows(y, old, None, None, luck, ndtri(noise), weights, None, (SLICES * by).astype(int))
 
 
 @cache
@@ -177,6 +194,10 @@ def strengths(key):
             middle = (low + high) / 2
             low, high = (low, middle) if loss(*key, middle) >= target else (middle, high)
         found.append(high and float(high))
+    if found[0] and found[0] == found[1]:
+        # The loss jumps, as when a tie grows too large to flag. At the very edge, no sample can
+        # tell the candidate from an equal one.
+        found[1] = min(1.1 * found[1], 1.0)
     return *found, loss(*key, 1.0) >= PLAINLY, loss(*key, 1.0, True) >= PLAINLY_IN_A_SLICE
 
 
@@ -290,13 +311,13 @@ def report(title, field, names, at_margin, plainly, good):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--gates", nargs="+", choices=GATES, default=GATES)
-    parser.add_argument("--data-sets", type=int, default=100, help="for each cell")
+    parser.add_argument("--data-sets", type=int, default=40, help="for each cell at the margin")
     parser.add_argument("--against", type=Path, metavar="CHECKOUT", help="of version 0.2")
     options = parser.parse_args()
     gates, count = list(options.gates), options.data_sets
     kinds = [*itertools.product(SIZES, ["equal"]), (SIZES[0], "better")]
     good = [
-        Cell(gate, design, *kind, 0, count // 2)
+        Cell(gate, design, *kind, 0, OF_GOOD)
         for gate in gates
         for design in DESIGNS
         for kind in kinds
@@ -317,7 +338,7 @@ def main():
     report(
         "Break", "fault", dict.fromkeys(cell.fault for cell in at_margin), at_margin, plainly, []
     )
-    for found, most in (at_margin, 0.045), (plainly, 0):
+    for found, most in (at_margin, SUSPECT), (plainly, 0):
         for cell in sorted(
             (own for own in found if found[own] > most), key=found.get, reverse=True
         ):
