@@ -6,7 +6,7 @@ To add a part, write a module in `coverage_study` with a `report(study)`, and li
 import argparse
 from pathlib import Path
 
-from coverage_study import areas, cutoffs, decisions, global_tests, shapes
+from coverage_study import additions, areas, cutoffs, decisions, global_tests, shapes
 from coverage_study.cells import Study
 from coverage_study.populations import SETS
 
@@ -16,6 +16,7 @@ PARTS = {
     "cutoffs": cutoffs,
     "decisions": decisions,
     "shapes": shapes,
+    "additions": additions,
 }
 
 

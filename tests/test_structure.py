@@ -17,6 +17,7 @@ LAYERS = [
     "_study _resampling",
     "_files _inference",
     "_metrics _report",
+    "_intervals",
     "_dask _results",
     "_api _proc",
     "_cli",

@@ -24,7 +24,7 @@ TRUTHS = {
     "roc_auc": lambda model, design: model.roc_auc(),
     "pr_auc": lambda model, design: model.pr_auc(design.prevalence),
 }
-INTERVALS = "score", "logit", "wald"
+INTERVALS = "score", "published", "logit"
 
 
 def _batches(cell):
@@ -34,8 +34,8 @@ def _batches(cell):
     return cell.batches(models, population.correlation)
 
 
-def measure(cell):
-    estimates, differences = {interval: [] for interval in INTERVALS}, []
+def measure(cell, intervals=INTERVALS):
+    estimates, differences = {interval: [] for interval in intervals}, []
     for seed, samples in _batches(cell):
         result = call("compare", samples, metrics=list(TRUTHS), seed=seed)
         differences.append(result.differences)
@@ -105,18 +105,21 @@ def _print_limits(lines, logit):
 
 def _print_paired(lines):
     def row(metric, title, found):
-        size, power, coverage = (
+        size, power, coverage, below, above = (
             over_cells(found, (metric, "difference"), figure)
-            for figure in ("size", "power", "coverage")
+            for figure in ("size", "power", "coverage", "below", "above")
         )
         return [
             f"{metric}, {title}",
             summary(size, min, np.median, max),
             summary(power, np.mean),
             summary(coverage, min, np.median),
+            summary(below, np.median, max),
+            summary(above, np.median, max),
         ]
 
-    header = "Paired test", "Size: least / median / greatest", "Power", "Coverage: least / median"
+    header = ["Paired test", "Size: least / median / greatest", "Power", "Coverage: least / median"]
+    header += ["Truth below: median / worst", "Truth above: median / worst"]
     print_table(header, [row(metric, *line) for metric in TRUTHS for line in lines])
 
 

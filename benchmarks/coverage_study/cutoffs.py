@@ -73,6 +73,20 @@ def _print_coverage(by_rule):
 
     rows = [[name, *(entry(rule, name) for rule in by_rule)] for name in MEASURES + CORRECTED]
     print_table(["Coverage: least / median", *by_rule], rows)
+    tails = [
+        [
+            name,
+            *(
+                " / ".join(
+                    summary(over_cells(found, (rule, name), side), np.median)
+                    for side in ("below", "above")
+                )
+                for rule, found in by_rule.items()
+            ),
+        ]
+        for name in MEASURES
+    ]
+    print_table(["Median tails: below / above", *by_rule], tails)
     for rule, found in by_rule.items():
         print_shortfalls(found, [(rule, name) for name in MEASURES])
 

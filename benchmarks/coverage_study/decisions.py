@@ -88,6 +88,11 @@ def measure_probabilities(cell):
     return _figures(cell, "risks", [{k: v for k, v in t.items() if k != FUNCTION} for t in truths])
 
 
+def measure_losses(cell):
+    truths = [of_probabilities(model, cell.design.prevalence) for model in _models(cell)]
+    return _figures(cell, "risks", [{k: t[k] for k in ("brier", "log_loss")} for t in truths])
+
+
 def measure_function(cell):
     truths = [of_probabilities(model, cell.design.prevalence) for model in _models(cell)]
     truths = [{FUNCTION: own[FUNCTION]} for own in truths]

@@ -362,7 +362,7 @@ def _headline(figures):
 
 
 def _print_misses(cell, row, columns):
-    least, most = AIMS.get(row, (92, 98))
+    least, most = AIMS.get(row, (92, 100))
     for title, figures in columns.items():
         if not least <= _headline(figures) <= most:
             shown = ", ".join(f"{name} {value:.3g}" for name, value in figures.items())
@@ -374,10 +374,22 @@ def report(study):
     for cell, found in study.measure(measure, study.cells(SHAPES, names)).items():
         for row, columns in found.items():
             for title, figures in columns.items():
-                by_row.setdefault(row, {}).setdefault(title, []).append(_headline(figures))
+                by_row.setdefault(row, {}).setdefault(title, []).append(figures)
             _print_misses(cell, row, columns)
-    rows = [
-        [row, *(summary(own, np.min, np.median, np.max) for own in map(columns.get, COLUMNS))]
-        for row, columns in by_row.items()
-    ]
+
+    def spread(cells):
+        return summary(list(map(_headline, cells)), np.min, np.median, np.max)
+
+    def tails(cells):
+        return " / ".join(
+            summary([own[side] for own in cells], np.median) for side in ("below", "above")
+        )
+
+    rows = [[row, *(spread(own[title]) for title in COLUMNS)] for row, own in by_row.items()]
     print_table(["Least / median / greatest", *COLUMNS], rows)
+    rows = [
+        [row, *(tails(own[title]) for title in COLUMNS)]
+        for row, own in by_row.items()
+        if row not in AIMS
+    ]
+    print_table(["Median tails: below / above", *COLUMNS], rows)

@@ -16,6 +16,11 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 #: The lower and the upper limits.
 Limits = tuple[Floats, Floats]
+#: The least and the greatest value that something can take.
+Bounds = tuple[float, float]
+
+#: Spreads and differences below this are rounding errors.
+NOISE = 1e-13
 
 #: Up to this many runs, a loop over them is faster than an array as long as all of them.
 _FEW_RUNS = 4

@@ -20,7 +20,8 @@ CurveKind = Literal["roc", "pr", "calibration", "decision"]
 PlotKind = Literal[CurveKind, "forest", "differences", "distribution", "scores", "thresholds"]
 BandKind = Literal["pointwise", "simultaneous"]
 Method = Literal["auto", "influence", "bootstrap"]
-Interval = Literal["auto", "score", "wald", "logit", "percentile", "bca"]
+Interval = Literal["auto", "score", "published", "wald", "logit", "percentile", "bca"]
+CutoffInterval = Literal["auto", "published"]
 #: The intervals that only the bootstrap can give.
 FROM_REPLICATES = "percentile", "bca"
 

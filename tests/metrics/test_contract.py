@@ -11,6 +11,7 @@ from scipy.special import expit, logit
 
 import rocwise as rw
 from rocwise._cli import main
+from rocwise._metrics.calibration import of_risks
 from rocwise._metrics.registry import METRICS
 
 THRESHOLD, RANGE = 0.35, (0.6, 0.95)
@@ -49,7 +50,9 @@ def error(labels, scores, sample_weight=None):
 FUNCTION = rw.metric(error, better="lower")
 KINDS = {kind.name: kind for kind in [*METRICS, FUNCTION]}
 NAMED = [kind.name for kind in METRICS]
-AT_A_CHOSEN_CUT_OFF = [name for name in NAMED if KINDS[name].uses_cutoff and name != "net_benefit"]
+AT_A_CHOSEN_CUT_OFF = [
+    name for name in NAMED if KINDS[name].kind.at_cutoff and name != "net_benefit"
+]
 RULES = [{"sensitivity": 0.7}, {"specificity": 0.7}, {"flagged": 0.4}]
 
 
@@ -161,7 +164,7 @@ def deviations(name, model, options):
     slopes, positive, count = (up - down) / 2e-6, (members & Y).any(axis=1), len(members)
     if stratified := options.get("boot_stratified"):
         slopes -= np.where(positive, slopes[positive].mean(), slopes[~positive].mean())
-    if (stratified or KINDS[name].two_sample) and "cluster" not in options:
+    if (stratified or name in AREAS) and "cluster" not in options:
         count = np.where(positive, positive.sum(), (~positive).sum())
     return slopes * np.sqrt(count / (count - 1))
 
@@ -196,7 +199,7 @@ def test_standard_errors_are_those_of_numerical_derivatives(options):
 )
 @pytest.mark.parametrize("rule", [{}, *RULES], ids=str)
 def test_replicates_are_the_values_of_the_rows_drawn(rule, options):
-    names = AT_A_CHOSEN_CUT_OFF if rule else KINDS
+    names = [name for name in AT_A_CHOSEN_CUT_OFF if name not in rule] if rule else KINDS
     result = compare(names, method="bootstrap", **rule, **options)
     stratified, cluster = "boot_stratified" in options, DATA.get(options.get("cluster"))
     counts = brute.drawn_counts(Y, 1, stratified=stratified, cluster=cluster)[:, :8]
@@ -231,7 +234,7 @@ DESIGNS = pytest.mark.parametrize(
 @DESIGNS
 def test_a_subgroup_is_analysed_as_if_alone(names, options):
     if "prevalence" in options:  # Calibration refuses it.
-        names = [name for name in names if KINDS[name].restates_groups]
+        names = [name for name in names if not of_risks(KINDS[name])]
     grouped, alone = compare(names, by="half", **options), compare(names, half(1), **options)
     for table in "estimates", "differences":
         found = getattr(grouped, table).filter(group=1)
@@ -280,7 +283,7 @@ def command(capsys, verb, path, names, line):
     line += f" --label y --metrics {' '.join(names)} --boot-n 24 --seed 1 --format json"
     if "partial_auc" in names:
         line += f" --partial-auc {RANGE[0]} {RANGE[1]}"
-    if any(KINDS[name].uses_cutoff for name in names):
+    if any(KINDS[name].kind.at_cutoff for name in names):
         line += f" --threshold {THRESHOLD}"
     return main([verb, str(path), *line.split()]), *capsys.readouterr()
 

@@ -42,14 +42,16 @@ def test_a_good_models_loss_allows_for_a_wrong_row_that_the_sample_lacks(metric)
     labels, (scores,), by = simulate(1000, 25, 25, [3.5])
     found = rw.compare(labels, calibrated(scores, 3.5), metrics=metric, by=by).estimates
     assert max(misses(found, true_loss(metric, 3.5))) < 0.05
-    assert found["interval"].unique().to_list() == ["gamma"]
+    assert found["interval"].unique().to_list() == [
+        f"{'logit' if metric == 'brier' else 'log'}, widened for unseen rows"
+    ]
 
 
 def test_a_loss_without_spread():
     labels = np.arange(50) % 2
     perfect = rw.compare(labels, 1.0 * labels, metrics=["brier", "log_loss"]).estimates
-    # Garwood's limit for no events, and no limit where a wrong row would cost infinitely much.
-    assert limits(perfect) == pytest.approx((0, -np.log(0.025) / 50))
+    # As many more wrong rows as Garwood's limit for none allows, which may cost infinitely much.
+    assert limits(perfect) == pytest.approx((0, -np.log(0.025) / (50 - np.log(0.025))))
     assert limits(perfect[1:]) == (0, np.inf)
     halves = rw.compare(labels, np.full(50, 0.5), metrics="brier").estimates
     assert limits(halves) == pytest.approx((0.25, 0.25))
@@ -138,7 +140,7 @@ def test_limits_at_a_requirement_allow_for_a_sample_that_overshoots_it(metric):
     truth = {"ppv": tp / (tp + 0.09), "accuracy": tp + 0.81}[metric]
     found = rw.compare(labels, scores, metrics=metric, specificity=0.9, by=by, boot_n=200, seed=1)
     assert sum(misses(found.estimates, truth)) < 0.08
-    assert found.estimates["interval"].unique().to_list() == ["Wilson and percentile"]
+    assert "percentile, widened for the choice of cut-off" in found.estimates["interval"]
 
 
 def test_a_requirement_that_tied_scores_cannot_meet_exactly_does_not_widen_the_limits():

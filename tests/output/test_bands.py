@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from scipy.special import ndtr, ndtri
 
-from rocwise._inference.bands import affordable, pr_bands, roc_bands
 from rocwise._inference.resamples import Resampling
+from rocwise._intervals.bands import affordable, pr_bands, roc_bands
 from rocwise._resampling.draws import Bootstrap
 from rocwise._resampling.engine import resample
 from rocwise._study.score import Score

@@ -59,7 +59,7 @@ def test_the_outcome_and_the_groups_are_named(data):
 
 def labelled_delong(result, ax):
     return [
-        "Intervals: DeLong" in " ".join(repr(result).split()),
+        "Intervals: DeLong" in " ".join(repr(result).split("Paired")[0].split()),
         "DeLong" in result.plot(ax=ax, band=None).get_legend().get_title().get_text(),
         "DeLong intervals" in result.methods,
     ]

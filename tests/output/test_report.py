@@ -62,7 +62,7 @@ def test_cut_offs_that_were_asked_for_are_the_only_ones(data):
     result = rw.compare(data[0], data[1]["m1"], metrics="roc_auc", threshold=0.5, boot_n=64)
     built = built_from(result)
     assert built.document.methods == result.methods
-    assert "Cut-offs were fixed beforehand" in built.document.methods
+    assert "Cut-offs were given" in built.document.methods
     assert ">≥ 0.5<" in result._rendered(".html").decode()
     assert "at each threshold" in built.figures[1].caption
 

@@ -104,9 +104,13 @@ def test_outcomes_on_which_two_models_never_disagree_leave_room_for_a_difference
         threshold={"a": 0.5, "b": 0.125},
     )
     row = macro(result.differences).row(0, named=True)
-    assert (row["difference"], row["std_error"], row["method"]) == (0, 0, "t and MOVER")
+    assert (row["difference"], row["std_error"], row["interval"]) == (
+        0,
+        0,
+        "t, widened for skewness",
+    )
     assert row["lower"] < -0.1 < 0.1 < row["upper"]
-    assert set(macro(result.estimates)["interval"]) == {"logit and MOVER"}
+    assert set(macro(result.estimates)["interval"]) == {"logit, widened for skewness"}
 
 
 def test_equal_groups_that_outnumber_the_readers_are_seldom_found_to_differ():

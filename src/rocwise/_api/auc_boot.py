@@ -67,7 +67,7 @@ def auc_boot(
     resampling = resampling._replace(stratified=not study.sizes.mixes_classes)
     analysis = analyse(study, Plan(chosen, chosen, resampling, prevalence))
     return AucBoot(
-        warnings=warn(warnings + analysis.cautions("percentile")),
+        warnings=warn(warnings + analysis.cautions()),
         method="bootstrap",
         boot_n=resampling.boot_n,
         seed=resampling.seed,
@@ -114,7 +114,7 @@ def auc_delong(
     design = {"weights": weights, "cluster": cluster, "by": by, "fold": fold}
     study, cohort, warnings = _check(labels, scores, data, reading, resampling.threads, design)
     analysis = analyse(study, Plan((RocAuc(),), (), resampling))
-    warnings += analysis.cautions("wald")
+    warnings += analysis.cautions()
     return AucDelong(warnings=warn(warnings), method="delong", _cohort=cohort, _analysis=analysis)
 
 

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rocwise._api.cutoffs import find_cutoffs
-from rocwise._inference.metric import Metric
+from rocwise._inference.metric import Kind, Metric, has_influence
 from rocwise._inference.resamples import choose_resampling
 from rocwise._inference.shapes import Plan
 from rocwise._messages import InputError, arg, warn
+from rocwise._metrics.confusion import is_required
 from rocwise._metrics.cutoff_options import YOUDEN, choose_cutoffs, derive
 from rocwise._metrics.cutoff_rules import Fixed
 from rocwise._metrics.registry import Wanted, check_prevalence_applies, mixed_scores_caution
@@ -27,8 +28,7 @@ from rocwise._options import (
 from rocwise._results.analysis import Analysis, Breakdown, analyse, without_client
 from rocwise._results.comparison import Comparison
 from rocwise._results.global_tests import chance_tests
-from rocwise._results.tables import choose_contrasts
-from rocwise._results.wording import FOLD_CAVEAT
+from rocwise._results.tables import FOLD_CAVEAT, choose_contrasts
 from rocwise._study.checks import Reading, SomeModels, check_study
 from rocwise._study.columns import library_of
 from rocwise._study.rows import missing_warnings
@@ -151,8 +151,9 @@ def compare(
         Where standard errors come from. "auto" is the bootstrap for functions, chosen cut-offs and
         areas other than the ROC AUC, and else "influence", which for the ROC AUC is DeLong's.
     interval
-        How limits are made. "auto" is "score", which is corrected for small samples, as are the
-        differences then. Also "wald", "logit", "percentile" and "bca".
+        How limits are made. "auto" is "score": each metric's small-sample limits, which rocwise's
+        own additions may widen. "published" gives every limit and test as its paper defines it, and
+        as R does. Also "wald", "logit", "percentile" and "bca".
     conf_level
         Of all intervals, which are two-sided.
     boot_n, seed
@@ -227,19 +228,29 @@ def compare(
     derived = None if derive_in is None else derive(rules, study, derive_in)
     chosen = wanted.metrics(derived.fixed if derived else rules, study)
     resampled = _choose_resampled(chosen, method, interval, on_dask)
-    plan = Plan(chosen, resampled, resampling, prevalence, lacks_prevalence)
+    interval = "score" if interval == "auto" else interval
+    every = interval in FROM_REPLICATES or method == "bootstrap"
+    plan = Plan(
+        chosen,
+        chosen if every else resampled,
+        resampling,
+        prevalence,
+        lacks_prevalence,
+        interval,
+        every,
+    )
     contrasts = choose_contrasts(
         list(study.models), chosen, reference, margin, fold is not None, adjust
     )
     if study.has_runs and interval in FROM_REPLICATES:
         raise InputError(
             f"{arg.interval} {interval!r} resamples only the cases, and so leaves out how runs "
-            "vary. Use 'score' or 'wald'."
+            "vary. Use 'auto' or 'published'."
         )
     if not rules or on_dask or fold is not None:
         if flagged is None:
             check_prevalence_applies(chosen, prevalence)
-        if rules and (cutoffs or not any(metric.uses_cutoff for metric in chosen)):
+        if rules and (cutoffs or not any(metric.kind.at_cutoff for metric in chosen)):
             why = "" if on_dask else ", as it would pool the scores of different fits"
             raise InputError(
                 f"With {'a Dask data frame' if on_dask else arg.fold} there is no table of "
@@ -265,13 +276,10 @@ def compare(
         warnings += found.warnings
     if derived:
         analysis = analysis.unpooled(derived.group)
-    interval = "score" if interval == "auto" else interval
-    tests = chance_tests(analysis) if against_chance else []
+    tests = chance_tests(analysis, conf_level) if against_chance else []
     permuted = any(row["method"] == "permutation" for row in tests)
     return Comparison(
-        warnings=warn(
-            [*warnings, *analysis.cautions(interval), *mixed_scores_caution(chosen, study)]
-        ),
+        warnings=warn([*warnings, *analysis.cautions(), *mixed_scores_caution(chosen, study)]),
         conf_level=conf_level,
         method=method,
         interval=interval,
@@ -293,12 +301,12 @@ def _check_method(method: Method, interval: Interval, on_dask: bool) -> None:
     if interval in FROM_REPLICATES and method == "influence":
         raise InputError(
             f"{arg.interval} {interval!r} needs replicates, and {arg.method} 'influence' makes "
-            "none. Use the method 'bootstrap', or the interval 'score', 'wald' or 'logit'."
+            "none. Use the method 'bootstrap', or the interval 'auto' or 'published'."
         )
     if on_dask and (interval in FROM_REPLICATES or method == "bootstrap"):
         raise InputError(
             f"A Dask data frame cannot be bootstrapped. Use the {arg.method} 'influence' with "
-            f"the {arg.interval} 'score', 'wald' or 'logit'; or, if the columns fit in one "
+            f"the {arg.interval} 'auto' or 'published'; or, if the columns fit in one "
             f"worker's memory, {arg.leave_dask} with `client`."
         )
 
@@ -307,22 +315,26 @@ def _choose_resampled(
     metrics: tuple[Metric, ...], method: Method, interval: Interval, on_dask: bool
 ) -> tuple[Metric, ...]:
     for metric in metrics:
-        at = " at a cut-off that is chosen from the data" if metric.uses_cutoff else ""
-        if on_dask and metric.sums_over is None:
+        at = " at a cut-off that is chosen from the data" if metric.kind.at_cutoff else ""
+        if on_dask and (
+            metric.rechosen
+            or is_required(metric)
+            or not (metric.kind.is_area or metric.kind.of_means)
+        ):
             raise InputError(
                 f"The metric {metric.name!r}{at} is not available for a Dask data frame. If the "
                 f"columns fit in memory, {arg.leave_dask}."
             )
-        if not metric.has_influence and (method == "influence" or interval == "bca"):
+        if not has_influence(metric) and (method == "influence" or interval == "bca"):
             raise InputError(
                 f"The metric {metric.name!r}{at} has no influence values. Leave out "
                 f"{arg.interval if interval == 'bca' else arg.method}, so that it is bootstrapped."
             )
-    if interval in FROM_REPLICATES or method == "bootstrap":
-        return metrics
     if method == "influence" or on_dask:
         return ()
-    return tuple(metric for metric in metrics if metric.resampled_by_default)
+    return tuple(
+        metric for metric in metrics if metric.kind is Kind.AREA or not has_influence(metric)
+    )
 
 
 def _refuse_on_dask(**options: Any) -> None:

@@ -11,9 +11,17 @@ from rocwise._inference.shapes import Plan
 from rocwise._messages import warn
 from rocwise._metrics.cutoff_options import YOUDEN, Derived, Rules, choose_cutoffs, derive
 from rocwise._metrics.cutoff_rules import Chosen
-from rocwise._options import BestMethod, Missing, check_flag, check_fraction
+from rocwise._options import (
+    BestMethod,
+    CutoffInterval,
+    Missing,
+    check_choice,
+    check_flag,
+    check_fraction,
+)
 from rocwise._results.analysis import Analysis, Breakdown, Keys, check_fit, lost_resamples
-from rocwise._results.cutoff_table import tabulate
+from rocwise._results.cutoff_sheet import Cuts
+from rocwise._results.cutoff_table import CutoffTable
 from rocwise._results.cutoffs import Cutoffs
 from rocwise._results.zones import crossing_cautions
 from rocwise._study.checks import Reading, check_study
@@ -49,6 +57,7 @@ def cutoffs(
     run: Any = None,
     outcome: Any = None,
     runs: Mapping[str, Any] | None = None,
+    interval: CutoffInterval = "auto",
     conf_level: float = 0.95,
     boot_n: int = 1000,
     boot_stratified: bool = False,
@@ -58,7 +67,7 @@ def cutoffs(
     """Find each model's cut-off, with its 2x2 table and measures of accuracy.
 
     A row is called positive if its score is at or above the threshold, and every measure belongs
-    to that threshold. A fixed one gets the intervals of `diagnostic_tests`. Any other is chosen
+    to that threshold. A given one gets exact intervals for its proportions. Any other is chosen
     again in every resample. Its optimism is how much better that cut-off looks on the resample than
     on the data, and the intervals are widened to take in those of the table without it.
 
@@ -80,6 +89,9 @@ def cutoffs(
         or minimises (1 - sensitivity)^2 + r (1 - specificity)^2 ("closest-topleft"). The weights
         are the relative cost of a false negative and the prevalence, with r = (1 - prevalence) /
         (cost prevalence). Of equally good cut-offs the most specific is taken, with a warning.
+    interval
+        "published" leaves out rocwise's own additions. A chosen cut-off then has the bootstrap's
+        percentile limits, as in pROC, which do not allow for its optimism.
 
     The other options mean what they do in `compare`. Each run and outcome has its own cut-off.
 
@@ -97,6 +109,7 @@ def cutoffs(
         threshold, *shares, best_method, best_weights, prevalence, lacks_prevalence
     )
     rules, conf_level = rules or YOUDEN, check_fraction("conf_level", conf_level)
+    check_choice("interval", interval, CutoffInterval)
     resampling = choose_resampling(boot_n, case_control or boot_stratified, seed, threads)
     reading = Reading(positive, negative, one_vs_rest, lower_is_positive, missing)
     study, cohort, warnings = check_study(
@@ -116,7 +129,14 @@ def cutoffs(
         runs=runs,
     )
     derived = None if derive_in is None else derive(rules, study, derive_in)
-    plan = Plan((), (), resampling, prevalence, lacks_prevalence)
+    plan = Plan(
+        (),
+        (),
+        resampling,
+        prevalence,
+        lacks_prevalence,
+        "score" if interval == "auto" else interval,
+    )
     found = find_cutoffs(study, cohort, rules, derived, plan, conf_level)
     reversed_scores = found._analysis.reversed_scores()
     return replace(found, warnings=warn([*warnings, *reversed_scores, *found.warnings]))
@@ -136,7 +156,7 @@ def find_cutoffs(
     check_fit(study, resampling, chosen)
     parts = [part for own in study.plain for part in _parts(own, rules, derived)]
     found = [
-        [tabulate(part, keys, key, own[key], plan, conf_level) for part, keys, own in parts]
+        [Cuts(own[key], part, keys, key, plan, conf_level) for part, keys, own in parts]
         for key in rules
     ]
     first, lost = found[0][0], sum(cuts.n_lost for cuts in found[0])
@@ -148,7 +168,8 @@ def find_cutoffs(
         for rule in rules.values()
         for text in rule.cautions(own)
     )
-    plan = plan._replace(metrics=tuple(own.metric for own in first.estimates))
+    plan = plan._replace(metrics=tuple(first.measures))
+    analysis = Analysis(plan, list(study.models), [Breakdown({}, first.estimates)], chose)
     return Cutoffs(
         warnings=(
             *dict.fromkeys(cautions),
@@ -161,9 +182,7 @@ def find_cutoffs(
         seed=resampling.seed if chosen else None,
         boot_n=resampling.boot_n if chosen else None,
         _cohort=cohort,
-        _analysis=Analysis(plan, list(study.models), [Breakdown({}, first.estimates)], chose),
-        _found=found,
-        _derived=derived is not None,
+        _table=CutoffTable(analysis, found, derived is not None, conf_level),
     )
 
 

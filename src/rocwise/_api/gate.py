@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rocwise._api.compare import compare
+from rocwise._intervals.choose import limits
 from rocwise._messages import InputError, arg, listing
 from rocwise._metrics.gating import choose_gated
 from rocwise._options import Missing, check_fraction
@@ -92,6 +93,7 @@ def gate(
         comparison.interval,
         conf_level,
         contrasts.adjust,
+        comparison._cohort.emptied,
     )
     return Gate(
         warnings=comparison.warnings,
@@ -102,7 +104,8 @@ def gate(
         else float(margin),
         comparison=comparison,
         _cohort=comparison._cohort,
-        _checks=checker.checks(comparison._cohort.emptied),
+        _checker=checker,
+        _checks=checker.checks(),
     )
 
 
@@ -153,7 +156,7 @@ def _check_metrics(comparison: Comparison) -> None:
         raise InputError(
             f"{arg.margin} has none for {listing(lacking)}. Give one for each metric of the gate."
         )
-    if comparison.cutoffs and not any(metric.uses_cutoff for metric in metrics):
+    if comparison.cutoffs and not any(metric.kind.at_cutoff for metric in metrics):
         raise InputError(
             f"No metric of the gate uses the cut-off. Add one to {arg.metrics}, such as "
             "sensitivity."
@@ -166,7 +169,9 @@ def _check_reference(comparison: Comparison, old: int) -> None:
     area = analysis.model_area(name)
     for found in analysis.overall:
         metric, shape = found.metric, found.values.shape
-        lower, upper = np.array(found.limits(comparison.interval, comparison.conf_level))[:, 0, old]
+        lower, upper = np.array(limits(found, comparison.interval, comparison.conf_level)[:2])[
+            :, 0, old
+        ]
         if np.isnan(lower):
             why = (
                 np.broadcast_to(found.notes, shape)[0, old]
@@ -179,7 +184,7 @@ def _check_reference(comparison: Comparison, old: int) -> None:
             )
         baseline = np.broadcast_to(found.baseline, shape)[0, old]
         below_chance = max(metric.sign * (limit - baseline) for limit in (lower, upper)) < 0
-        if metric.uses_cutoff and np.isnan(baseline):  # By two of chance's standard errors.
+        if metric.kind.at_cutoff and np.isnan(baseline):  # By two of chance's standard errors.
             below_chance = area < 0.5 - 2 * np.sqrt((1 / found.sizes.classes.effective).sum() / 12)
         # A reference that ranks well can be worse than chance too, by calibration or its cut-off.
         if below_chance and area < 0.5:

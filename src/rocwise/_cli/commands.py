@@ -27,7 +27,7 @@ from rocwise._cli.options import (
     Uncertainty,
 )
 from rocwise._messages import InputError, spelling_arguments
-from rocwise._options import Adjust, Missing, ProportionMethod
+from rocwise._options import Adjust, CutoffInterval, Missing, ProportionMethod
 
 app = App(
     name="rocwise",
@@ -159,18 +159,25 @@ def cutoffs(
     ] = "drop",
     classes: Classes = _CLASSES,
     cutoff: Cutoffs = _CUTOFFS,
+    interval: Annotated[CutoffInterval, Parameter(group="Uncertainty")] = "auto",
     uncertainty: Uncertainty = _UNCERTAINTY,
     reading: File = _FILE,
     output: Output = _OUTPUT,
 ) -> None:
-    """Find each model's cut-off, with its 2x2 table and measures of accuracy."""
+    """Find each model's cut-off, with its 2x2 table and measures of accuracy.
+
+    Parameters
+    ----------
+    interval
+        How limits are made. published gives R's, without rocwise's additions.
+    """
     from rocwise._cli.inputs import Input
 
     console.check_outputs(output, files)
     source = Input(files, reading, columns, models, classes)
     data = source.in_memory(models.scores)
     options = source.cutoff_arguments(cutoff, data) | asdict(uncertainty)
-    result = rocwise.cutoffs(**data, **options, missing=missing)
+    result = rocwise.cutoffs(**data, **options, missing=missing, interval=interval)
     console.deliver(source.accounted(result), output, source.origin)
 
 

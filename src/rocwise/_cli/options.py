@@ -108,7 +108,7 @@ class Areas:
     method: Method = "auto"
     """Where standard errors come from. influence is DeLong's for the ROC AUC."""
     interval: Interval = "auto"
-    """How limits are made. auto is score; wald gives pROC's DeLong limits."""
+    """How limits are made. published gives R's, without rocwise's additions for small samples."""
     scheduler: str | None = None
     """Work on a Dask cluster: its address, or local to start one."""
     paired_runs: Annotated[bool, Parameter(group="Columns")] = False

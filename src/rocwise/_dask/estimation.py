@@ -16,9 +16,10 @@ from rocwise._dask.running import Runner
 from rocwise._dask.scales import choose_bounds
 from rocwise._dask.scan import Scanned, scan
 from rocwise._dask.units import total
-from rocwise._inference.estimates import Estimates, Summed
-from rocwise._inference.estimation import refuse_shortfall, segment_shortfalls
+from rocwise._inference.estimates import Estimates
+from rocwise._inference.estimation import refuse_shortfall
 from rocwise._inference.resamples import Resampling, check_stratified
+from rocwise._inference.source import Summed
 from rocwise._lazy import lazy
 from rocwise._metrics.roc import RocAuc
 from rocwise._ranking.trace import Trace, join
@@ -77,7 +78,7 @@ class Frame:
         self, metrics: Sequence[Any], resampling: Resampling, prevalence: float | None
     ) -> tuple[list[Estimates], Cohort, list[Trace]]:
         """From influence values. Also gives the cohort, and each model's curve."""
-        of_means = [metric for metric in metrics if metric.sums_over == "rows"]
+        of_means = [metric for metric in metrics if metric.kind.of_means]
         for metric in of_means:
             metric.values(self.miniature)
         sizes, cohort = self.scanned.sizes, self.cohort
@@ -90,9 +91,9 @@ class Frame:
             )
             cohort = replace(cohort, n_clusters=n_units.item())
         check_stratified(sizes, resampling)
-        refuse_shortfall(segment_shortfalls(sizes, BOTH_CLASSES)[0])
+        refuse_shortfall(sizes.shortfalls(BOTH_CLASSES).item())
         # The curves need the ranks, whatever the metrics.
-        areas = [metric for metric in metrics if metric.sums_over == "steps"] or [RocAuc()]
+        areas = [metric for metric in metrics if metric.kind.is_area] or [RocAuc()]
         job = slices.Job(areas, sizes, resampling.stratified, prevalence or sizes.prevalence.item())
         found, traces = self._areas(job)
         if of_means:
@@ -114,7 +115,13 @@ class Frame:
         outcomes: list[units.Outcome] = self._run("Ranking", partial(slices.deal, bounds), *rounds)
         moments = map(total, zip(*(outcome.moments for outcome in outcomes), strict=True))
         estimates = [
-            Estimates(metric, job.sizes, whole.values, [None], Summed(own, whole.details))
+            Estimates(
+                metric,
+                job.sizes,
+                whole.values,
+                np.full((1, 1), None),
+                Summed(own, extended=whole.extended),
+            )
             for metric, whole, own in zip(job.metrics, outcomes[0].wholes, moments, strict=True)
         ]
         traces = [join(list(pieces)) for pieces in zip(*(o.traces for o in outcomes), strict=True)]

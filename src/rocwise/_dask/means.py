@@ -12,8 +12,10 @@ from rocwise._dask import units
 from rocwise._dask.blocks import Block
 from rocwise._dask.scales import Scale
 from rocwise._dask.units import Subtotals, total
-from rocwise._inference.estimates import Estimates, Summed
+from rocwise._inference.estimates import Estimates
 from rocwise._inference.moments import Moments, Support, support_of
+from rocwise._inference.source import Summed
+from rocwise._metrics.confusion import Proportion
 from rocwise._metrics.means import FunctionOfMeans, Sums
 from rocwise._study.sizes import Census, Sizes, census_of
 from rocwise._study.study import Study
@@ -45,7 +47,11 @@ def estimate(task: Task, run: Callable[..., list[Any]]) -> list[Estimates]:
             support = replace(support, census=replace(census, rows=support.census.rows))
         found.append(
             Estimates(
-                metric, task.sizes, metric.of(Sums(*own)), [None], Summed(moments, own, support)
+                metric,
+                task.sizes,
+                metric.of(Sums(*own)),
+                np.full((1, 1), None),
+                Summed(moments, own, support),
             )
         )
     return found
@@ -68,7 +74,10 @@ def _study(task: Task, block: Block) -> Study:
 def _add_up(task: Task, block: Block) -> list[tuple[Floats, Support | None]]:
     study = _study(task, block)
     return [
-        (metric.details(study), (marks := metric.marks(study)) and support_of(*marks, study))
+        (
+            metric.sums(study),
+            support_of(*metric.marks(study), study) if isinstance(metric, Proportion) else None,
+        )
         for metric in task.metrics
     ]
 
@@ -80,8 +89,8 @@ def _lines(task: Task, sums: list[Floats], study: Study) -> Floats:
     for metric, own, influence, among in zip(task.metrics, sums, *lines, strict=True):
         for model, out in enumerate(influence):
             metric.write_derivatives(metric.gradient(own[..., model]), study, model, out)
-        if marks := metric.marks(study):
-            among[:] = marks[0]
+        if isinstance(metric, Proportion):
+            among[:] = metric.marks(study)[0]
     return study.weighted(lines)
 
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from rocwise._arrays import Array, Floats, Runs, quietly
 from rocwise._dask.blocks import Block
+from rocwise._inference.metric import follows_prevalence
 from rocwise._metrics.area import Area, extra_units
 from rocwise._metrics.influence import Tally, shifts, tally, write_derivatives
 from rocwise._ranking.ranking import last_of_run, rank, running_total
@@ -74,9 +75,9 @@ class Ranked(NamedTuple):
 class Whole(NamedTuple):
     """What every block learns of one metric, for all the rows."""
 
-    #: These two are as in `Estimates`.
     values: Floats
-    details: Floats
+    #: With one more unit.
+    extended: Floats
     #: For each model, the pair of sums of influence values.
     class_sums: Floats
 
@@ -159,7 +160,7 @@ def collect(job: Job, replies: list[Reply], ranked: Ranked) -> tuple[list[Whole]
     wholes, influence = [], np.empty((len(job.metrics), len(ranked.traces), classes.ends[-1]))
     for place, (metric, sums) in enumerate(zip(job.metrics, from_here, strict=True)):
         whole, scale = Tally(*sums[2:5, 0]), metric.scale(*totals)
-        shift = shifts(whole, *totals, metric.follows_prevalence)
+        shift = shifts(whole, *totals, follows_prevalence(metric))
         below = np.append(sums[:2, 1:], np.zeros_like(sums[:2, :1]), axis=1)
         for side, (home, rows) in enumerate(zip(ranked.homes, classes.slices, strict=True)):
             for model, places in enumerate(home.places):

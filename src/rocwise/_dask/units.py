@@ -81,7 +81,7 @@ def moments_in(
     """Of some units. `class_sums` and `sizes` are those of all rows."""
     if stratified:
         centre(influence, study, sizes, class_sums)
-    adjust(influence, study, sizes, metric.two_sample or stratified)
+    adjust(influence, study, sizes, metric.kind.is_area or stratified)
     return moments_of(influence, study)
 
 

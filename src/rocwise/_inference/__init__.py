@@ -1,5 +1,1 @@
-"""How sure one can be. Nothing here knows any metric, beyond what `metric.Metric` declares.
-
-`estimation` turns a study and its metrics into `Estimates`, which give limits and differences for
-all segments and models at once.
-"""
+"""From a study to `Estimates`: values and standard errors, for all segments and models at once."""

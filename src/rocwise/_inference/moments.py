@@ -8,8 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocwise._arrays import Array, Bools, Floats, Runs
-from rocwise._inference.intervals import NOISE
+from rocwise._arrays import NOISE, Array, Bools, Floats, Runs
 from rocwise._study.sizes import Census, Sizes
 from rocwise._study.study import Study
 
@@ -40,9 +39,14 @@ class Moments:
     covariances: Covariances
     #: The variance that the negatives and the positives give alone: (2, segments, models).
     by_class: Floats
+    #: With clusters, all that each class gives alone.
+    of_classes: tuple[Covariances, ...] = ()
 
     def __add__(self, other: "Moments") -> "Moments":
-        return Moments(self.covariances + other.covariances, self.by_class + other.by_class)
+        of_classes = tuple(map(Covariances.__add__, self.of_classes, other.of_classes))
+        return Moments(
+            self.covariances + other.covariances, self.by_class + other.by_class, of_classes
+        )
 
 
 @dataclass(frozen=True)
@@ -88,22 +92,21 @@ def small_sample_factor(n_units: Array) -> Floats:
 def moments_of(influence: Floats, study: Study) -> Moments:
     """From adjusted influence values, of the shape (models, rows)."""
     if study.clusters is None:
-        deviations = influence
         by_class = study.classes.sums_of_squares(influence).reshape(len(influence), -1, 2).T
-    else:
-        negatives, positives = study.by_unit_and_class(influence)
-        deviations = negatives + positives
-        by_class = np.array([study.units.sums_of_squares(own).T for own in (negatives, positives)])
-    return Moments(covariances_of(deviations, study.units), by_class)
+        return Moments(covariances_of(influence, study.units), by_class)
+    each = study.by_unit_and_class(influence)
+    of_classes = tuple(covariances_of(own, study.units) for own in each)
+    by_class = np.array([own.matrix.diagonal(axis1=1, axis2=2) for own in of_classes])
+    return Moments(covariances_of(each[0] + each[1], study.units), by_class, of_classes)
 
 
-def skewness_of(influence: Floats, study: Study) -> Floats:
-    """Of each estimate: (segments, models)."""
-    deviations = study.by_unit(influence)
-    squares = deviations * deviations
-    return np.nan_to_num(
-        study.units.sums(squares * deviations) / study.units.sums(squares) ** 1.5
-    ).T
+def sandwich_df(squares: Floats, fourths: Floats, n_units: Floats) -> Floats:
+    """Satterthwaite's, from sums of powers of the units' deviations (Pan and Wall 2002).
+
+    They are few where a few surprising rows make most of the variance.
+    """
+    spread = (fourths - squares**2 / n_units) * n_units / (n_units - 1)
+    return np.fmin(2 * squares**2 / np.maximum(spread, 0), np.maximum(n_units - 1, 1))
 
 
 def covariances_of(deviations: Floats, segments: Runs) -> Covariances:

@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from rocwise._inference.apart import beside
+from rocwise._inference.combining import over_outcomes, side_by_side
 from rocwise._inference.estimates import Estimates
 from rocwise._inference.estimation import estimate
-from rocwise._inference.macro import macro_average
 from rocwise._inference.metric import Metric
 from rocwise._inference.resamples import Resampling, bootstrap
 from rocwise._inference.runs import over_runs
+from rocwise._options import Interval
 from rocwise._study.study import Study
 
 
@@ -24,6 +24,14 @@ class Plan(NamedTuple):
     prevalence: float | None = None
     #: Whether it is a case-control study without one, which can say nothing that depends on it.
     lacks_prevalence: bool = False
+    interval: Interval = "score"
+    #: Whether the bootstrap was asked for, for every metric.
+    resamples_all: bool = False
+
+    @property
+    def curve_interval(self) -> Interval:
+        """Curves and chosen cut-offs have only the default limits, and the published ones."""
+        return "published" if self.interval == "published" else "score"
 
 
 def estimate_shaped(root: Study, level: str | None, plan: Plan) -> list[list[Estimates]]:
@@ -31,7 +39,7 @@ def estimate_shaped(root: Study, level: str | None, plan: Plan) -> list[list[Est
 
     `level` is "by_group" or "by_fold", or None for the whole study.
     """
-    layers, stratified = _each_score(root, level, plan), plan.resampling.stratified
+    layers = _each_score(root, level, plan)
     if root.gaps is not None:
         # Runs are often given different cases, so their means are compared as they are.
         layers = [
@@ -44,7 +52,7 @@ def estimate_shaped(root: Study, level: str | None, plan: Plan) -> list[list[Est
             for place, layer in enumerate(layers)
         ]
     if root.has_runs:
-        return [[over_runs(root, found, stratified) for found in layer] for layer in layers]
+        return [[over_runs(root, found) for found in layer] for layer in layers]
     return layers
 
 
@@ -62,13 +70,10 @@ def _each_score(root: Study, level: str | None, plan: Plan) -> list[list[Estimat
     ]
     cells = found[0]
     if root.gaps is not None:
-        cells = [
-            beside(study.by_outcome or study, own, resampling.stratified)
-            for own in zip(*found, strict=True)
-        ]
+        cells = [side_by_side(study.by_outcome or study, own) for own in zip(*found, strict=True)]
     if root.outcomes is None:
         return [cells]
-    return [[macro_average(study, own, resampling.stratified) for own in cells], cells]
+    return [[over_outcomes(study, own) for own in cells], cells]
 
 
 def _only(metric: Metric, plan: Plan) -> Plan:

@@ -2,24 +2,18 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, NoReturn, Self
 
 import numpy as np
 
-from rocwise._arrays import Floats, Limits, quietly
-from rocwise._inference.distributions import t_value
-from rocwise._inference.estimates import Estimates, Pairs
-from rocwise._inference.intervals import wald
-from rocwise._inference.metric import Metric
-from rocwise._inference.moments import adjust, centre
-from rocwise._inference.pivots import Pivot
+from rocwise._arrays import Floats, quietly
+from rocwise._inference.metric import Kind, Metric, row_factors
+from rocwise._inference.moments import adjust, centre, sandwich_df
 from rocwise._inference.resamples import Resamples
 from rocwise._messages import InputError, arg, listing
 from rocwise._metrics import logistic
-from rocwise._options import Interval
-from rocwise._study.sizes import Sizes
 from rocwise._study.study import Study
 
 #: Harrell's quantiles for the knots of a restricted cubic spline, and none for a straight line.
@@ -42,6 +36,11 @@ def _logits(study: Study, model: int) -> tuple[Floats, Floats]:
     return np.log(risks) - np.log1p(-risks), study.weighted(1.0 - certain)
 
 
+def of_risks(metric: Metric) -> bool:
+    """Whether it judges the risks' own values, which restating a subgroup would make wrong."""
+    return metric.curve in ("calibration", "decision")
+
+
 def refuse_restated_groups(what: str) -> NoReturn:
     raise InputError(
         f"{arg.prevalence} would give every subgroup of {arg.by} the same risk, and so make right "
@@ -50,23 +49,14 @@ def refuse_restated_groups(what: str) -> NoReturn:
     )
 
 
-def _sandwich_df(squares: Floats, fourths: Floats, n_units: Floats) -> Floats:
-    """Satterthwaite's, from sums of powers of the units' deviations (Pan and Wall 2002).
-
-    They are few where a few surprising rows make most of the variance.
-    """
-    spread = (fourths - squares**2 / n_units) * n_units / (n_units - 1)
-    return np.fmin(2 * squares**2 / np.maximum(spread, 0), np.maximum(n_units - 1, 1))
-
-
 @dataclass(frozen=True)
 class Calibration(Metric):
     """The last coefficient of a regression, with the sandwich variance."""
 
+    kind = Kind.COEFFICIENT
     better = None
     bounds = -np.inf, np.inf
     uses_prevalence = True
-    restates_groups = False
     curve = "calibration"
     prevalence: float | None = None
 
@@ -79,7 +69,7 @@ class Calibration(Metric):
     ) -> tuple[Floats, logistic.Fit, Floats]:
         logits, weights = _logits(study, model)
         predictors, offset, (scale, shift) = self.regression(logits, study)
-        weights = weights * counts * self.row_factors(study, counts)
+        weights = weights * counts * row_factors(study, self.prevalence, counts)
         fit = logistic.fit(predictors, offset, study.labels, weights, study.segments)
         return (
             fit.coefficients[..., -1] * scale + shift,
@@ -97,37 +87,10 @@ class Calibration(Metric):
 
     def finish_derivatives(self, out: Floats, fit: logistic.Fit, study: Study, model: int) -> None:
         """From the inverse information times each row's predictors."""
-        out *= fit.residuals * self.row_factors(study) * (_logits(study, model)[1] > 0)
+        out *= fit.residuals * row_factors(study, self.prevalence) * (_logits(study, model)[1] > 0)
         if self.prevalence:  # A row's weight is then at the cost of the others of its class.
             means = study.classes.sums(study.weighted(out)) / study.sizes.classes.weight.ravel()
             study.classes.update(out, np.subtract, means)
-
-    def details(self, study: Study) -> Floats:
-        """The degrees of freedom of each variance."""
-        influence = np.empty((len(study.scores), len(study)))
-        study.for_each_model(quietly(lambda model: self.influence(study, model, influence[model])))
-        squares = study.by_unit(study.weighted(np.nan_to_num(influence))) ** 2
-        sums = study.units.sums(squares).T, study.units.sums(squares**2).T
-        return _sandwich_df(*sums, study.sizes.n_units)[None]
-
-    def _df(self, estimates: Estimates) -> Floats:
-        return np.minimum(estimates.details[0] * max(estimates.n_folds, 1), estimates.class_df)
-
-    def limits(self, estimates: Estimates, conf_level: float) -> Limits:
-        half_widths = t_value(conf_level, self._df(estimates)) * estimates.std_errors
-        return wald(estimates.values, half_widths, self.bounds)
-
-    def interval_sentence(self, sizes: Sizes) -> str:
-        return (
-            "Student t intervals with sandwich standard errors, on Satterthwaite's degrees of "
-            "freedom (Pan and Wall 2002)"
-        )
-
-    def differences(self, estimates: Estimates, pairs: Pairs, conf_level: float) -> Pivot:
-        df = self._df(estimates)
-        return replace(
-            estimates.wald_differences(pairs), df=np.minimum(df[:, pairs.a], df[:, pairs.b])
-        )
 
     def replicates(self, family: Sequence[Self], study: Study, resamples: Resamples) -> Floats:
         return resamples.reweighted(study, partial(self._refitted, study))[None]
@@ -137,10 +100,8 @@ class Calibration(Metric):
         by_model = [self._fitted(study, model, counts)[0] for model in range(len(study.scores))]
         return np.array(by_model).transpose(2, 0, 1)
 
-    def cautions(self, estimates: Estimates, names: Sequence[str], interval: Interval) -> list[str]:
-        failed = [
-            name for name, value in zip(names, estimates.values[0], strict=True) if np.isnan(value)
-        ]
+    def cautions(self, values: Floats, names: Sequence[str]) -> list[str]:
+        failed = [name for name, value in zip(names, values, strict=True) if np.isnan(value)]
         if not failed:
             return []
         return [
@@ -177,14 +138,15 @@ class CalibrationSlope(Calibration):
 
 class CalibrationCurve(NamedTuple):
     predicted: Floats
-    observed: Floats
-    lower: Floats
-    upper: Floats
+    #: Of the observed risk.
+    logits: Floats
+    std_errors: Floats
+    df: Floats
 
 
 @quietly
 def calibration_curve(
-    study: Study, model: int, prevalence: float | None, stratified: bool, conf_level: float
+    study: Study, model: int, prevalence: float | None, stratified: bool
 ) -> CalibrationCurve:
     """A restricted cubic spline of the logit, with fewer knots where the rows cannot bear four."""
     from scipy.special import expit
@@ -197,7 +159,7 @@ def calibration_curve(
         means, spreads = basis.mean(axis=1, keepdims=True), basis.std(axis=1, keepdims=True)
         predictors = np.vstack([np.ones(len(study)), (basis - means) / spreads])
         fit = logistic.fit(
-            predictors, 0.0, study.labels, weights * metric.row_factors(study), study.segments
+            predictors, 0.0, study.labels, weights * row_factors(study, prevalence), study.segments
         )
         if not np.isnan(fit.coefficients).any():
             break
@@ -225,9 +187,8 @@ def calibration_curve(
         [np.ones(risks.size), (_spline(np.log(risks / (1 - risks)), knots) - means) / spreads]
     )
     fitted, (variances, fourths) = fit.coefficients[0] @ at, _sums_of_powers(deviations, at)
-    df = _sandwich_df(variances, fourths, study.sizes.n_units.ravel())
-    reach = t_value(conf_level, df) * np.sqrt(variances)
-    return CalibrationCurve(risks, *expit([fitted, fitted - reach, fitted + reach]))
+    df = sandwich_df(variances, fourths, study.sizes.n_units.ravel())
+    return CalibrationCurve(risks, fitted, np.sqrt(variances), df)
 
 
 def _sums_of_powers(deviations: Floats, at: Floats) -> tuple[Floats, Floats]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from rocwise._inference.estimation import refuse_shortfall, shortfalls
+from rocwise._inference.estimation import require_interval
 from rocwise._messages import InputError, arg, listing
 from rocwise._metrics.cutoff_rules import (
     Best,
@@ -21,7 +21,6 @@ from rocwise._options import BestMethod, check_fraction
 from rocwise._ranking.best import choose_criterion
 from rocwise._study.labels import find_label
 from rocwise._study.score import Score, Threshold
-from rocwise._study.sizes import BOTH_CLASSES
 from rocwise._study.study import Study
 
 #: By their value in the column `cutoff`. The key None stands for the only one.
@@ -134,9 +133,8 @@ def derive(cutoffs: Rules, study: Study, derive_in: Any) -> Derived:
         groups=None,
     )
     for part in own.plain:
-        where = f"in {group!r}" + ("" if part.outcome is None else f", outcome {part.outcome!r}")
-        if reason := shortfalls(part, BOTH_CLASSES)[0]:
-            refuse_shortfall(f"{reason} {where}")
+        outcome = "" if part.outcome is None else f", outcome {part.outcome!r}"
+        require_interval(part, f" in {group!r}{outcome}")
     wholes = {(whole.outcome, s.name): s for whole in study.plain for s in whole.scores}
     fixed: Rules = {}
     for key, cutoff in cutoffs.items():

@@ -30,6 +30,11 @@ _FEW_TO_SPARE = 3
 class Rule(ABC):
     """Which rows are called positive."""
 
+    @property
+    def aim(self) -> str:
+        """Completes the title of a measure of the rule, as in "Specificity at 90% sensitivity"."""
+        return ""
+
     @abstractmethod
     def called(self, study: Study, model: int) -> Bools: ...
 
@@ -70,7 +75,7 @@ class Zone(Rule):
 class Fixed(Cutoff):
     #: A threshold, or one for each name of a model or of a run's score.
     given: Any
-    origin: str = "fixed beforehand"
+    origin: str = "given"
 
     @property
     def description(self) -> str:
@@ -203,7 +208,8 @@ class Chosen(Cutoff):
         statistic = self.statistic(resamples.walks(study, rankings))
         if observed:
             return corners(unresampled(statistic, resamples.draws.n_units)[:, :, 0])
-        key = self, resamples.resampling[:3], resamples.draws.n_units
+        units = resamples.units is None or hash(resamples.units.tobytes())
+        key = self, resamples.resampling[:3], resamples.draws.n_units, units
         return study.remember(key, lambda: corners(resamples.run(statistic)[:, :, 0]))
 
 
@@ -250,6 +256,10 @@ class Required(Chosen):
     @property
     def description(self) -> str:
         return f"chosen for {self.measure} {self.level:g}"
+
+    @property
+    def aim(self) -> str:
+        return f" at {100 * self.level:.6g}% {self.measure}"
 
     @property
     def of_fp(self) -> bool:
@@ -316,6 +326,10 @@ class Flagged(Chosen):
     def description(self) -> str:
         at = f" at a prevalence of {self.prevalence:g}" if self.prevalence else ""
         return f"chosen to flag at most {100 * self.share:.6g}% of the rows{at}"
+
+    @property
+    def aim(self) -> str:
+        return f" with {100 * self.share:.6g}% flagged"
 
     def share_called(self) -> float:
         return self.share

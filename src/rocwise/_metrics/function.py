@@ -8,17 +8,12 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from rocwise._arrays import Array, Floats, Indices, Limits
-from rocwise._inference.distributions import below, t_value
-from rocwise._inference.estimates import Estimates
-from rocwise._inference.intervals import bca
-from rocwise._inference.moments import small_sample_factor
+from rocwise._arrays import Array, Floats, Indices
+from rocwise._inference.metric import Kind, Metric, row_factors
 from rocwise._inference.resamples import Resamples
 from rocwise._lazy import lazy
 from rocwise._messages import InputError, InputTypeError, arg, listing
-from rocwise._metrics.skewed import Skewed
-from rocwise._options import Interval, check_choice
-from rocwise._study.sizes import Sizes
+from rocwise._options import check_choice
 from rocwise._study.study import Study
 
 Better = Literal["higher", "lower"]
@@ -84,7 +79,7 @@ def metric(
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Function(Skewed):
+class Function(Metric):
     """It is given rows, repeated as they were drawn, so it cannot miss a resample's weights."""
 
     function: Callable[..., Any]
@@ -94,7 +89,7 @@ class Function(Skewed):
     given: dict[str, Any] = field(repr=False)
     prevalence: float | None = None
     bounds = -np.inf, np.inf
-    has_influence = False
+    kind = Kind.FUNCTION
 
     def __post_init__(self) -> None:
         vars(self).update(
@@ -145,7 +140,9 @@ class Function(Skewed):
     def _restated(self, rows: Rows, study: Study, counts: Floats | float = 1.0) -> Rows:
         if self.prevalence is None:
             return rows
-        return rows | {"sample_weight": rows["sample_weight"] * self.row_factors(study, counts)}
+        return rows | {
+            "sample_weight": rows["sample_weight"] * row_factors(study, self.prevalence, counts)
+        }
 
     def _for_each(self, study: Study, work: Callable[[Study, Rows, int, Indices], float]) -> Floats:
         """For each segment that has both classes, with its shuffled rows, and each model."""
@@ -219,9 +216,9 @@ class Function(Skewed):
         alone = replace(resamples, resampling=resamples.resampling._replace(threads=1))
         return alone.reweighted(study, partial(self._of_counts, study))[None]
 
-    def unit_costs(self, estimates: Estimates) -> Floats:
-        costs = self._for_each(estimates.source.study, self._cost_of_failing)
-        return np.where(np.isfinite(costs), costs, super().unit_costs(estimates))
+    def unit_costs(self, study: Study) -> Floats:
+        """The most that the value changes if one unit fails outright."""
+        return self._for_each(study, self._cost_of_failing)
 
     def _cost_of_failing(self, study: Study, rows: Rows, segment: int, shuffled: Indices) -> float:
         """By trial: a class's best-ranked row, or every tenth, gets the worst score there is."""
@@ -236,32 +233,10 @@ class Function(Skewed):
                 costs.append(change * study.sizes.heavy[segment, label] / weight)
         return float(np.max(costs))
 
-    def limits(self, estimates: Estimates, conf_level: float) -> Limits:
-        """BCa limits, moved outward as far as Student's t is beyond the normal.
-
-        The acceleration comes from the replicates' skewness, which costs no further calls.
-        """
-        replicates, fewer = estimates.replicates, estimates.sizes.fewer
-        assert replicates is not None
-        kept = np.isfinite(replicates)
-        deviations = np.where(kept, replicates - estimates.replicate_means, 0.0)
-        second, third = ((deviations**power).sum(axis=-1) / kept.sum(axis=-1) for power in (2, 3))
-        skewness = np.nan_to_num(third / second**1.5)
-        reach = small_sample_factor(fewer) * t_value(conf_level, estimates.class_df[:, :1])
-        levels = np.fmin(1 - 2 * below(-reach), 1 - 1e-12).ravel()
-        lower, upper = np.stack(list(map(bca, estimates.values, replicates, skewness, levels)), 1)
-        return lower, upper
-
-    def cautions(self, estimates: Estimates, names: Sequence[str], interval: Interval) -> list[str]:
-        failed = [n for n, x in zip(names, estimates.values[0], strict=True) if not np.isfinite(x)]
+    def cautions(self, values: Floats, names: Sequence[str]) -> list[str]:
+        failed = [name for name, x in zip(names, values, strict=True) if not np.isfinite(x)]
         text = f"The function {self.name!r} gave no finite number for {listing(failed)}. Check it."
         return [text] if failed else []
-
-    def interval(self, estimates: Estimates) -> str:
-        return "expanded BCa"
-
-    def interval_sentence(self, sizes: Sizes) -> str:
-        return "BCa bootstrap intervals (Efron 1987), expanded for small samples (Hesterberg 2015)"
 
 
 def _shuffled(study: Study) -> list[Indices]:

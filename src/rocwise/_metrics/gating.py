@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from rocwise._inference.metric import Metric
+from rocwise._inference.metric import Kind, Metric
 from rocwise._metrics.cutoff_rules import Cutoff
 from rocwise._metrics.measures import Sensitivity, Specificity, YoudenJ
 from rocwise._metrics.registry import ByDefault, check_metrics
@@ -18,7 +18,7 @@ _FREE = {
 }
 #: The rate that each keeps in bounds overall, though a slice can lose it.
 _HELD = {"sensitivity": "sensitivity", "specificity": "specificity", "flagged": "specificity"}
-_RATES = {kind.name: kind for kind in (Sensitivity, Specificity)}
+_RATES = {one.name: one for one in (Sensitivity, Specificity)}
 #: Of a rate, where no metric is on its scale to lend it one.
 _RATE_MARGIN = 0.1
 
@@ -48,20 +48,22 @@ def choose_gated(metrics: Any, margin: Any, options: Mapping[str, Any]) -> Gated
         elif not (metrics := named or partial):
             return Gated(ByDefault(["roc_auc"]), margin, [], {})
     kinds = check_metrics(metrics)
-    asked = {kind.name for kind in kinds} | set(margin if by_metric else ())
+    asked = {one.name for one in kinds} | set(margin if by_metric else ())
     if rule in _RATES and _RATES[rule] in kinds:  # It is met, and so only a guard.
         kinds.remove(_RATES[rule])
-        kinds += [] if any(kind.uses_cutoff for kind in kinds) else check_metrics(_FREE[rule])
-    names = [*(kind.name for kind in kinds), *partial]
+        kinds += [] if any(one.kind.at_cutoff for one in kinds) else check_metrics(_FREE[rule])
+    names = [*(one.name for one in kinds), *partial]
     margins = dict(margin) if by_metric else dict.fromkeys(names, margin)
-    at_cutoff = [kind for kind in kinds if kind.uses_cutoff]
-    blind = not all(kind.weighs_errors for kind in at_cutoff)
+    at_cutoff = [one for one in kinds if one.kind.at_cutoff]
+    blind = not all(one.kind is Kind.TABLE for one in at_cutoff)
     others = [rate for rate in _RATES if at_cutoff and rate not in names]
     guards = [rate for rate in others if rate in asked or (blind and rate != held)]
-    lent = (margins[own.name] for own in at_cutoff if own.is_proportion and own.name in margins)
+    lent = (
+        margins[own.name] for own in at_cutoff if own.kind.is_proportion and own.name in margins
+    )
     least = min((check_number("margin", own) for own in lent), default=_RATE_MARGIN)
     sliced = [rate for rate in others if rate not in guards and options.get("by") is not None]
-    listed = [kind.name if isinstance(kind, type) else kind for kind in kinds]
+    listed = [one.name if isinstance(one, type) else one for one in kinds]
     margins = dict.fromkeys(guards, least) | margins
     return Gated(listed + guards, margins, guards, dict.fromkeys(sliced, least))
 

@@ -6,13 +6,14 @@ One chain rule gives all such metrics their influence values, and one kernel the
 from abc import abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from rocwise._arrays import Array, Floats
-from rocwise._inference.metric import Metric
+from rocwise._inference.metric import Kind, Metric, is_restated
 from rocwise._inference.resamples import Resamples
+from rocwise._ranking.formulas import negative_factor
 from rocwise._study.study import Study
 
 #: The imaginary step that differentiates a formula, without the cancellation of a real one.
@@ -30,11 +31,8 @@ class Sums(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class FunctionOfMeans(Metric):
+    kind = Kind.MEANS
     prevalence: float | None = None
-
-    @property
-    def sums_over(self) -> Literal["rows"] | None:
-        return "rows"
 
     @abstractmethod
     def feature(self, study: Study, model: int) -> Array:
@@ -50,15 +48,12 @@ class FunctionOfMeans(Metric):
         return self
 
     def of(self, sums: Sums) -> Any:
-        if self.prevalence and self.uses_prevalence:
-            factor = self.negative_factor(sums.positives, sums.negatives)
+        if is_restated(self):
+            factor = negative_factor(sums.positives, sums.negatives, self.prevalence)
             sums = sums._replace(
                 of_negatives=sums.of_negatives * factor, negatives=sums.negatives * factor
             )
         return self.formula(sums)
-
-    def details(self, study: Study) -> Floats:
-        return self.sums(study)
 
     def sums(self, study: Study) -> Floats:
         """The `Sums`, along the first axis."""
@@ -89,10 +84,6 @@ class FunctionOfMeans(Metric):
         out[:] = self.feature(study, model)
         study.classes.update(out, np.multiply, gradient[:2].T.ravel())
         study.classes.update(out, np.add, gradient[2:].T.ravel())
-
-    @property
-    def family(self) -> Hashable:
-        return FunctionOfMeans
 
     def replicates(self, family: Sequence[Self], study: Study, resamples: Resamples) -> Floats:
         from rocwise._resampling.sums import FeatureSums

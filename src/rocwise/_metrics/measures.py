@@ -9,10 +9,8 @@ import numpy as np
 
 from rocwise._arrays import Floats
 from rocwise._messages import InputError, arg
-from rocwise._metrics.confusion import Measure
+from rocwise._metrics.confusion import LikelihoodRatio, Measure, Proportion
 from rocwise._metrics.means import Sums
-from rocwise._metrics.ratios import LikelihoodRatio, PredictiveValue
-from rocwise._metrics.shares import Proportion
 from rocwise._metrics.table import Table, table_of
 from rocwise._study.sizes import Sizes
 from rocwise._study.study import Study
@@ -21,7 +19,6 @@ from rocwise._study.study import Study
 class Sensitivity(Proportion):
     name, title, definition = "sensitivity", "Sensitivity", "sensitivity"
     needs = False, True
-    same_rows = True
 
     @staticmethod
     def fraction(t: Table) -> tuple[Any, Any]:
@@ -34,7 +31,6 @@ class Sensitivity(Proportion):
 class Specificity(Proportion):
     name, title, definition = "specificity", "Specificity", "specificity"
     needs = True, False
-    same_rows = True
 
     @staticmethod
     def fraction(t: Table) -> tuple[Any, Any]:
@@ -47,7 +43,6 @@ class Specificity(Proportion):
 class Accuracy(Proportion):
     name, title, definition = "accuracy", "Accuracy", "accuracy"
     needs = False, False
-    same_rows = True
     uses_prevalence = True
 
     @staticmethod
@@ -72,8 +67,9 @@ class NegativeRatio(LikelihoodRatio):
         return t.fn, t.tn
 
 
-class Ppv(PredictiveValue):
+class Ppv(Proportion):
     name, title, definition = "ppv", "PPV", "the positive predictive value (PPV)"
+    uses_prevalence = True
     ratio = PositiveRatio
 
     @staticmethod
@@ -85,8 +81,9 @@ class Ppv(PredictiveValue):
         return 1 / (1 + 1 / odds)
 
 
-class Npv(PredictiveValue):
+class Npv(Proportion):
     name, title, definition = "npv", "NPV", "the negative predictive value (NPV)"
+    uses_prevalence = True
     ratio = NegativeRatio
 
     @staticmethod
@@ -100,7 +97,6 @@ class Npv(PredictiveValue):
 
 class YoudenJ(Measure):
     name, title, definition = "youden_j", "Youden's J", "Youden's J (Youden 1950)"
-    weighs_errors = True
     bounds = -1.0, 1.0
 
     @classmethod
@@ -110,7 +106,6 @@ class YoudenJ(Measure):
 
 class BalancedAccuracy(Measure):
     name, title, definition = "balanced_accuracy", "Balanced accuracy", "balanced accuracy"
-    weighs_errors = True
 
     @classmethod
     def of_table(cls, t: Table) -> Any:
@@ -119,7 +114,6 @@ class BalancedAccuracy(Measure):
 
 class F1(Measure):
     name, title, definition = "f1", "F1", "the F1 score"
-    weighs_errors = True
     uses_prevalence = True
 
     @classmethod
@@ -129,7 +123,6 @@ class F1(Measure):
 
 class Mcc(Measure):
     name, title, definition = "mcc", "MCC", "the Matthews correlation coefficient (MCC)"
-    weighs_errors = True
     bounds = -1.0, 1.0
     uses_prevalence = True
 
@@ -146,10 +139,8 @@ class NetBenefit(Measure):
 
     name, title = "net_benefit", "Net benefit"
     definition = "net benefit (Vickers and Elkin 2006)"
-    weighs_errors = True
     bounds = -np.inf, 1.0
     uses_prevalence = True
-    restates_groups = False
     curve = "decision"
     #: The risk at which treating is as good as not treating.
     risk: float = 0.5

@@ -1,26 +1,18 @@
 """Areas of precision over recall, at the study's prevalence or at a given one."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from rocwise._arrays import Floats
-from rocwise._inference.estimates import Estimates
-from rocwise._inference.hypotheses import Verdict
-from rocwise._inference.resamples import Resampling
-from rocwise._messages import InputError, arg, listing
 from rocwise._metrics.area import Area
 from rocwise._metrics.influence import Slopes
-from rocwise._options import Interval
 from rocwise._ranking import formulas
 from rocwise._ranking.ranking import Steps
 from rocwise._study.sizes import Sizes
-from rocwise._study.study import Study
-
-_POSITIVES_A_FOLD = 25
 
 
 @dataclass(frozen=True)
@@ -33,12 +25,8 @@ class PrecisionArea(Area):
     def preparation(self) -> Callable[[Floats, Floats, Floats], None] | None:
         return self._give_factor if self.prevalence else None
 
-    @property
-    def compares_groups(self) -> bool:
-        return self.prevalence is not None
-
     def _give_factor(self, positives: Floats, negatives: Floats, given: Floats) -> None:
-        given[0] = self.negative_factor(positives, negatives)
+        given[0] = formulas.negative_factor(positives, negatives, self.prevalence)
 
     def scale(self, positives: Any, negatives: Any) -> Any:
         return positives
@@ -53,13 +41,13 @@ class PrecisionArea(Area):
         by = self._slopes(*self._restated(steps), terms)
         if self.prevalence is None:
             return by
-        factor = self.negative_factor(*steps.totals())
+        factor = formulas.negative_factor(*steps.totals(), self.prevalence)
         return Slopes(by.tp, by.fp * factor, by.p, by.q * factor)
 
     def _restated(self, steps: Steps) -> tuple[Floats, Floats, Floats, Floats]:
         if self.prevalence is None:
             return steps[:4]
-        factor = self.negative_factor(*steps.totals())
+        factor = formulas.negative_factor(*steps.totals(), self.prevalence)
         return steps.tp, steps.fp * factor, steps.p, steps.q * factor
 
     @abstractmethod
@@ -68,53 +56,9 @@ class PrecisionArea(Area):
     @abstractmethod
     def _slopes(self, tp: Floats, fp: Floats, p: Floats, q: Floats, terms: Floats) -> Slopes: ...
 
-    def moves(self, estimates: Estimates) -> Floats:
-        """The squared move of a negative on top counts with the chance that a unit is negative."""
-        moves = super().moves(estimates)
-        moves[0] *= np.sqrt(1 - self.baseline(estimates.sizes))
-        return moves
-
-    def against_chance(
-        self, estimates: Estimates, study: Study, resampling: Resampling
-    ) -> list[Verdict]:
-        if not study.sizes.plain:
-            raise InputError(
-                f"{arg.against_chance} tests a precision-recall area by permuting the labels, "
-                f"which is not valid with {arg.cluster} or {arg.weights}. Set {arg.metrics} to "
-                "'roc_auc' for this test."
-            )
-        return super().against_chance(estimates, study, resampling)
-
     def facts(self) -> list[str]:
-        if self.prevalence is None:
-            return []
-        return [f"Precision is restated for a prevalence of {self.prevalence:g}."]
-
-    def cautions(self, estimates: Estimates, names: Sequence[str], interval: Interval) -> list[str]:
-        sizes, texts = estimates.sizes, []
-        if sizes.classes.rows[0, 1] < _POSITIVES_A_FOLD * estimates.n_folds:
-            texts.append(
-                f"The folds have under {_POSITIVES_A_FOLD} positives each. Precision-recall areas "
-                "of so few are too high, and so is their mean, by more than its interval shows. "
-                "Use fewer folds."
-            )
-        of_negative, of_positive = sizes.classes.weight[0] / sizes.classes.rows[0]
-        of_negative *= self.negative_factor(sizes.positives.item(), sizes.negatives.item())
-        if interval == "score" and of_negative > 2 * of_positive:
-            # Of one row, and not of a whole cluster.
-            falls = (
-                -self.moves(estimates)[:, 0].min(axis=0)
-                * sizes.classes.units[0, 0]
-                / sizes.classes.rows[0, 0]
-            )
-            shaky = np.flatnonzero(falls > 1.5 * estimates.std_errors[0]).tolist()
-            if shaky:
-                texts.append(
-                    f"The {self.name} of {listing(names[model] for model in shaky)} rests on a few "
-                    "top-ranked negatives that each stand for many, and is probably too high. The "
-                    "lower limit allows for that. More negatives would settle it."
-                )
-        return texts
+        restated = f"Precision is restated for a prevalence of {self.prevalence or 0:g}."
+        return [restated] if self.prevalence else []
 
 
 class PrAuc(PrecisionArea):

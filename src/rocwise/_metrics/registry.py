@@ -7,7 +7,7 @@ from typing import Any
 from rocwise._inference.metric import Metric
 from rocwise._messages import InputError, arg, listing
 from rocwise._metrics import calibration, measures, precision, probabilities, roc
-from rocwise._metrics.calibration import refuse_restated_groups
+from rocwise._metrics.calibration import of_risks, refuse_restated_groups
 from rocwise._metrics.cutoff_options import YOUDEN, Rules, refuse_without_prevalence, yes_or_no
 from rocwise._metrics.cutoff_rules import Best
 from rocwise._metrics.function import Function, metric
@@ -59,7 +59,7 @@ _OTHER_NAMES = {
 def check_metrics(metrics: Any) -> list[type[Metric] | Function]:
     """Each name's class, and the user's functions."""
     several = isinstance(metrics, Iterable) and not isinstance(metrics, str)
-    known = {kind.name: kind for kind in METRICS}
+    known = {one.name: one for one in METRICS}
     found: list[type[Metric] | Function] = []
     for given in metrics if several else [metrics]:
         if isinstance(given, str) and given in known:
@@ -97,16 +97,16 @@ class Wanted:
         """`lacks_prevalence` is for a case-control study that was given none."""
         metrics = ByDefault(DEFAULT) if metrics is None else metrics
         self._by_default, self.kinds = isinstance(metrics, ByDefault), check_metrics(metrics)
-        if lacks_prevalence and (needy := [kind for kind in self.kinds if kind.uses_prevalence]):
+        if lacks_prevalence and (needy := [one for one in self.kinds if one.uses_prevalence]):
             if not self._by_default:
                 refuse_without_prevalence(f"The metric {needy[0].name!r}")
-            self.kinds = [kind for kind in self.kinds if kind not in needy]
+            self.kinds = [one for one in self.kinds if one not in needy]
         # A partial area's range adds that metric.
         if roc.choose_partial(partial_auc, focus, correct) and roc.PartialAuc not in self.kinds:
             self.kinds.append(roc.PartialAuc)
         if not self.kinds:
             raise InputError(f"{arg.metrics} is empty. Name at least one, such as 'roc_auc'.")
-        names = [kind.name for kind in self.kinds]
+        names = [one.name for one in self.kinds]
         if len(set(names)) < len(names):
             raise InputError(
                 f"{arg.metrics} has several called {max(names, key=names.count)!r}. Name each "
@@ -122,8 +122,8 @@ class Wanted:
     @property
     def columns(self) -> dict[str, Any] | None:
         """Those that the user's functions ask for, or None if there is no function."""
-        functions = [kind for kind in self.kinds if isinstance(kind, Function)]
-        columns = {role: own for kind in functions for role, own in kind.columns.items()}
+        functions = [one for one in self.kinds if isinstance(one, Function)]
+        columns = {role: own for one in functions for role, own in one.columns.items()}
         return columns if functions else None
 
     def metrics(self, cutoffs: Rules, study: Study) -> tuple[Metric, ...]:
@@ -132,24 +132,24 @@ class Wanted:
             kinds = [*check_metrics(FOR_YES_OR_NO), *kinds]
             if len(cutoffs) != 1 or isinstance(cutoffs.get(None), Best):
                 cutoffs = only
-        elif cutoffs in ({}, YOUDEN) and any(kind.uses_cutoff for kind in kinds):
+        elif cutoffs in ({}, YOUDEN) and any(one.kind.at_cutoff for one in kinds):
             cutoffs = yes_or_no(study)
         options: dict[str, Any] = self._options | {"cutoffs": cutoffs}
         metrics = tuple(
-            replace(kind, prevalence=options["prevalence"])
-            if isinstance(kind, Function)
-            else kind.from_options(options)
-            for kind in kinds
+            replace(one, prevalence=options["prevalence"])
+            if isinstance(one, Function)
+            else one.from_options(options)
+            for one in kinds
         )
         if options["prevalence"] and study.groups:
             for own in metrics:
-                if not own.restates_groups:
+                if of_risks(own):
                     refuse_restated_groups(f"the metric {own.name!r}")
         return metrics
 
 
 def mixed_scores_caution(metrics: Iterable[Metric], study: Study) -> list[str]:
-    if len(study.scores) < 2 or all(metric.sums_over != "steps" for metric in metrics):
+    if len(study.scores) < 2 or not any(metric.kind.is_area for metric in metrics):
         return []
     binary = [score.name for part in study.apart for score in part.scores if score.yes is not None]
     if len(binary) in (0, len(study.scores)):

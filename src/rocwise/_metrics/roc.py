@@ -1,18 +1,13 @@
 """The area under the ROC curve, and under a part of it."""
 
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
-from rocwise._arrays import Bools, Floats, Limits
-from rocwise._inference.distributions import p_values, z_value
-from rocwise._inference.estimates import Estimates, Pairs
-from rocwise._inference.hypotheses import Verdict
-from rocwise._inference.intervals import Bounds, boundary, either
-from rocwise._inference.resamples import Resampling
+from rocwise._arrays import Bounds, Floats, Limits
+from rocwise._inference.metric import Kind
 from rocwise._messages import InputError, arg
 from rocwise._metrics.area import Area
 from rocwise._metrics.influence import Slopes
@@ -33,8 +28,7 @@ class RocAuc(Area):
     name = "roc_auc"
     title = "ROC AUC"
     definition = "the area under the ROC curve (ROC AUC; ties count one half)"
-    resampled_by_default = False
-    influence_names = "delong", "DeLong's method (DeLong, DeLong and Clarke-Pearson 1988)"
+    kind = Kind.ROC
     curve = "roc"
     term = formulas.LOST
 
@@ -53,66 +47,6 @@ class RocAuc(Area):
 
     def baseline(self, sizes: Sizes) -> float:
         return 0.5
-
-    def allowances(self, estimates: Estimates, shares: Floats) -> Limits:
-        """A unit of the smaller class that loses all its pairs, or wins them."""
-        count = _fewer(estimates.sizes, estimates.sizes.unseen)
-        return shares / (count + 1), (1 - shares) / (count + 1)
-
-    def unit_costs(self, estimates: Estimates) -> Floats:
-        return estimates.values / _fewer(estimates.sizes, estimates.sizes.heavy)
-
-    def limits(self, estimates: Estimates, conf_level: float) -> Limits:
-        areas, sizes = estimates.values, estimates.sizes
-        lower, upper = super().limits(estimates, conf_level)
-        if (still := estimates.without_spread).any():
-            lower, upper = either(still, _newcombe_limits(areas, sizes, conf_level), (lower, upper))
-        # The rule of three: so many units that chance alone ranks may have been missed.
-        missed = -math.log1p(-conf_level)
-        diluted = (sizes.fewer * areas + missed / 2) / (sizes.fewer + missed)
-        return np.minimum(lower, diluted), np.maximum(upper, diluted)
-
-    def skewed(self, estimates: Estimates) -> Bools:
-        """By the rule for a binomial's normal approximation. Otherwise the limits are DeLong's."""
-        return estimates.sizes.fewer * np.minimum(estimates.values, 1 - estimates.values) < 5
-
-    def differences_sentence(self) -> str:
-        return (
-            "DeLong's test (DeLong, DeLong and Clarke-Pearson 1988), with the limit away from zero "
-            "widened where fewer than five observations' worth are misranked"
-        )
-
-    def unseen_spread(self, estimates: Estimates, pairs: Pairs) -> float:
-        """None, so that the test is DeLong's."""
-        return 0.0
-
-    def rank_test(self, observed: float, tp: Any, fp: Any, resampling: Resampling) -> Verdict:
-        """Mann and Whitney's, by the normal approximation corrected for ties and continuity."""
-        pairs, size = float(tp[-1] * fp[-1]), float(tp[-1] + fp[-1])
-        ties = np.diff(tp + fp).astype(np.float64)
-        variance = pairs / 12 * (size + 1 - np.sum(ties**3 - ties) / (size * (size - 1)))
-        excess = (observed - 0.5) * pairs
-        shrunk = math.copysign(max(0.0, abs(excess) - 0.5), excess)
-        z = shrunk / math.sqrt(variance) if shrunk else 0.0
-        return Verdict(z, None, float(p_values(z, "two-sided")), "Mann-Whitney")
-
-
-def _fewer(sizes: Sizes, unit_weights: Floats) -> Floats:
-    """How many units of these weights the smaller class is worth."""
-    return (sizes.classes.weight / unit_weights).min(axis=1, keepdims=True)
-
-
-def _newcombe_limits(areas: Floats, sizes: Sizes, conf_level: float) -> Limits:
-    """From Hanley and McNeil's model of the variance, made symmetric by Newcombe (2006)."""
-    n, m = sizes.classes.effective.T[..., None]
-
-    def holds(true: Floats) -> Any:
-        shared = ((m + n) / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
-        variance = true * (1 - true) * (1 + shared) / (m * n)
-        return (true - areas) ** 2 <= z_value(conf_level) ** 2 * variance
-
-    lower, upper = boundary(holds, areas, np.array([0.0, 1.0])[:, None, None])
-    return lower, upper
 
 
 def rough_areas(study: Study) -> Floats:

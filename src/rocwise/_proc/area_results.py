@@ -60,7 +60,10 @@ class AucInterval(CohortResult):
     def _pictures(self) -> Iterator["Picture"]:
         from rocwise._proc import pictures
 
-        yield pictures.of_interval(self)
+        aside = f"{level_text(self.conf_level)} {self.method} CI"
+        yield pictures.of_areas(
+            [self._curve], [(self.estimate, *self.conf_int)], self._metric, aside
+        )
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw the curve, with the area and its interval in the legend."""
@@ -123,7 +126,9 @@ class RocTest(Result):
     def _pictures(self) -> Iterator["Picture"]:
         from rocwise._proc import pictures
 
-        yield pictures.of_test(self)
+        p, sides = p_text(self.p_value), "" if self.alternative == "two-sided" else ", one-sided"
+        aside = f"{self.method}{sides} p " + (f"< {p[1:]}" if p.startswith("<") else f"= {p}")
+        yield pictures.of_areas(self._curves, list(zip(self.estimate)), self._metric, aside)
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw both curves, with the p-value."""

@@ -7,12 +7,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from rocwise._arrays import Floats
+from rocwise._arrays import Floats, quietly
 from rocwise._inference.distributions import percentile_limits, quantiles
 from rocwise._inference.estimates import Estimates, all_pairs
 from rocwise._inference.estimation import estimate, require_interval
-from rocwise._inference.pivots import Pivot, denoised
 from rocwise._inference.resamples import Resamples, Resampling, choose_resampling, count_lost
+from rocwise._intervals.normal import DELONG
+from rocwise._intervals.normal import paired as paired_differences
+from rocwise._intervals.pivots import Pivot, denoised
 from rocwise._messages import InputError, warn
 from rocwise._metrics.area import Area, resampled_areas
 from rocwise._metrics.roc import RocAuc
@@ -69,7 +71,10 @@ def ci_auc(
     median = None
     if method == "delong":
         found = _delong([curve], resampling)
-        limits, variance = found.limits("wald", conf_level), found.std_errors.item() ** 2
+        limits, variance = (
+            quietly(DELONG.limits)(found, conf_level)[:2],
+            found.std_errors.item() ** 2,
+        )
     else:
         (replicates,) = _bootstrap([[curve]], metric, resampling)
         if replicates.size < resampling.boot_n:
@@ -202,7 +207,7 @@ def _pivot(difference: float, std_error: float, df: float) -> Pivot:
 
 def _paired(curves: Sequence[RocCurve], resampling: Resampling) -> Pivot:
     """pROC lets the limits pass -1 and 1."""
-    found = _delong(curves, resampling).wald_differences(all_pairs(2))
+    found = quietly(paired_differences)("normal", _delong(curves, resampling), all_pairs(2))
     return replace(found, bounds=(-math.inf, math.inf))
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from rocwise._arrays import quietly
-from rocwise._inference.proportions import proportion_limits, ratio_limits
+from rocwise._intervals.formulas import proportion_limits, ratio_limits
 from rocwise._messages import InputError, arg
 from rocwise._metrics.measures import (
     Accuracy,
@@ -85,7 +85,10 @@ def _measures(
     shares = np.transpose([hits / totals, *proportion_limits(hits, totals, method, conf_level)])
     found: dict[str, Any] = dict(zip(fractions, shares.tolist(), strict=True))
     for ratio in PositiveRatio, NegativeRatio:
-        found[ratio.name] = ratio.of_table(t), *ratio.log_limits(t, conf_level)
+        # Simel, Samsa and Matchar's (1991) limits, which take a rate of 1 as certain.
+        (a, b), estimate = ratio.cells(t), ratio.of_table(t)
+        variance = (t.positives - a) / (a * t.positives) + (t.negatives - b) / (b * t.negatives)
+        found[ratio.name] = estimate, *ratio_limits(estimate, variance, conf_level)
     odds, woolf = t.tp * t.tn / (t.fp * t.fn), np.reciprocal(t).sum()
     found["diagnostic_or"] = odds, *ratio_limits(odds, woolf, conf_level)
     found = {name: Estimate(float(x), (float(a), float(b))) for name, (x, a, b) in found.items()}

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from rocwise._metrics.measures import Accuracy, Npv, Ppv, Sensitivity, Specificity
@@ -11,7 +12,7 @@ from rocwise._report.document import Document, Table, table
 from rocwise._report.numbers import count_text, level_text, number, span, with_span
 from rocwise._report.report import REPORT_ROWS
 from rocwise._results.base import Result, Row
-from rocwise._results.cutoff_table import MEASURES
+from rocwise._results.cutoff_sheet import MEASURES
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -117,7 +118,13 @@ class DiagnosticTests(Result):
     def _pictures(self) -> Iterator["Picture"]:
         from rocwise._proc import pictures
 
-        yield pictures.of_table(self)
+        rows = {row["measure"]: row for row in self._tables()["estimates"]}
+        shown = ["sensitivity", "specificity", "ppv", "npv", "accuracy"]
+        shown += [name for name in rows if name.endswith("_at_prevalence")]
+        numbers = itemgetter("estimate", "lower", "upper")
+        yield pictures.of_table(
+            [(self._title(own), *numbers(rows[own])) for own in shown], self.conf_level
+        )
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw the proportions with their intervals."""

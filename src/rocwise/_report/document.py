@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 #: Where a table that is cut short points to.
+#: Follows limits that one of our additions moved.
+MARK = "^"
 FULL_TABLES = "The full tables are in the CSV, Excel or JSON output."
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from rocwise._report.document import Document, Table, printable
+from rocwise._report.document import MARK, Document, Table, printable
 from rocwise._version import __version__
 
 if TYPE_CHECKING:
@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 #: Of a table, in a file and on a screen.
 REPORT_ROWS, SCREEN_ROWS = 240, 60
-_CONDITION, _SIGNS = re.compile(r"(?:^|(?<= and ))[<>]=(?= )"), {">=": "≥", "<=": "≤"}
+_SIGN = re.compile(r"(?:^|(?<= and ))[<>]=(?= )|(?<=[\df]\))\^|\^(?= Widened by rocwise)")
+_SIGNS = {">=": "≥", "<=": "≤", MARK: "†"}
 
 
 class Figure(NamedTuple):
@@ -53,12 +54,15 @@ def build(document: Document, pictures: Iterable["Picture"], image_kind: str) ->
 
 
 def with_signs(document: Document) -> Document:
-    """With conditions such as ">= 4" as a journal prints them."""
+    """With conditions such as ">= 4", and marks, as a journal prints them."""
 
     def row(cells: Sequence[str]) -> list[str]:
-        return [_CONDITION.sub(lambda sign: _SIGNS[sign[0]], cell) for cell in cells]
+        return [_SIGN.sub(lambda sign: _SIGNS[sign[0]], cell) for cell in cells]
 
-    tables = [replace(table, rows=list(map(row, table.rows))) for table in document.tables]
+    tables = [
+        replace(table, rows=list(map(row, table.rows)), footnotes=row(table.footnotes))
+        for table in document.tables
+    ]
     return replace(document, tables=tables)
 
 

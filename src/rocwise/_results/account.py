@@ -8,29 +8,24 @@ import numpy as np
 from rocwise._arrays import Bools
 from rocwise._lazy import lazy
 from rocwise._report.document import FULL_TABLES, Document, Table
-from rocwise._results import excerpts, slices, wording
+from rocwise._results import excerpts, wording
+from rocwise._results.compared import Compared
 from rocwise._results.display import Display, Line
 from rocwise._results.summary import with_cutoffs
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from rocwise._results.comparison import Comparison
-
 #: With more models, only the best and the worst are listed.
 _MOST_MODELS, _WORST = 30, 5
 #: With more rows of differences, only the best model's from its nearest rivals are.
 _MOST_PAIRS, _RIVALS = 30, 10
 _MOST_GROUP_PAIRS = 12
-#: The rows of differences that can be found in a moment.
-_QUICK = 50_000
-#: How many of those one pair costs, if its models have runs, or different rows.
-_OF_RUNS, _OF_OWN_ROWS = 20, 100
 
 
 @dataclass(frozen=True)
 class Account:
-    result: "Comparison"
+    result: Compared
     most_rows: int
 
     @lazy
@@ -99,7 +94,7 @@ class Account:
         """By the first metric, from the best on. Empty if there is little to rank."""
         names = self.result._analysis.names
         n_pairs = len(names) ** 2 // 2 if self.result._analysis.gapped else len(names)
-        if len(names) < 3 or self._cost(n_pairs) > _QUICK:
+        if len(names) < 3 or not self.result._is_quick(n_pairs):
             return {}
         rows = (self.result.ranking.row(place, named=True) for place in range(len(names)))
         return {row["model"]: (row["rank"], row["tied_for_best"]) for row in rows if row["rank"]}
@@ -127,7 +122,7 @@ class Account:
         lines: list[Line] = excerpts.lines_at(
             result.estimates, models * self._n_metrics, self._n_metrics
         )
-        lines, cuts = with_cutoffs(lines, result.cutoffs, result._analysis.plan.metrics)
+        lines, cuts = with_cutoffs(lines, result._cutoff_table, result._analysis.plan.metrics)
         more = [
             self._rank_cell(names[model]) | ({"Positive if": cut.condition()} if cut else {})
             for model, cut in zip(models.tolist(), cuts, strict=True)
@@ -151,24 +146,12 @@ class Account:
         lines, footnotes = excerpts.extremes(frame, among, self._n_metrics, self.most_rows)
         return self._display.estimates(caption, lines, footnotes=footnotes, without=without)
 
-    def _cost(self, n_pairs: int) -> int:
-        study = self.result._analysis.study
-        if study is not None and study.has_runs:
-            n_pairs *= _OF_RUNS
-        elif study is not None and study.gaps is not None:
-            n_pairs *= _OF_OWN_ROWS
-        return n_pairs * self._n_metrics
-
     @lazy
     def _too_many(self) -> list[str]:
         """A note, if the differences would take long to find."""
-        n_pairs, breakdowns = self.result._contrasts.pairs.a.size, self.result._analysis.breakdowns
-        n_segments = sum(len(own.estimates[0].values) for own in breakdowns)
-        if (
-            max(self._cost(n_pairs) * len(breakdowns), n_pairs * n_segments * self._n_metrics)
-            <= _QUICK
-        ):
+        if self.result._shows_differences:
             return []
+        n_pairs = self.result._contrasts.pairs.a.size
         return [f"The differences of {n_pairs:,} pairs of models are left out. {FULL_TABLES}"]
 
     def _differences(self, in_groups: bool) -> list[Table]:
@@ -200,7 +183,7 @@ class Account:
         ]
 
     def _between_groups(self) -> list[Table]:
-        if not 0 < slices.count_rows(self.result._analysis) <= slices.MOST_SAVED:
+        if not self.result._shows_groups:
             return []
         frame = self.result.group_differences
         assert frame is not None

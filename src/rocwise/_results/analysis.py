@@ -9,17 +9,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocwise._arrays import quietly
+from rocwise._inference.combining import withheld
 from rocwise._inference.estimates import Estimates
 from rocwise._inference.estimation import require_interval
 from rocwise._inference.metric import Metric
 from rocwise._inference.resamples import Resampling, check_replicates_fit, check_stratified
+from rocwise._inference.runs import of_each_run
 from rocwise._inference.shapes import Plan, estimate_shaped
+from rocwise._intervals import unseen
 from rocwise._lazy import lazy
 from rocwise._messages import InputError, arg, listing
 from rocwise._metrics.calibration import refuse_restated_groups
 from rocwise._metrics.cutoff_options import refuse_without_prevalence
 from rocwise._metrics.roc import rough_areas
-from rocwise._options import Interval
 from rocwise._ranking.trace import Trace, join, trace
 from rocwise._study.labels import find_label
 from rocwise._study.score import Score
@@ -27,6 +29,7 @@ from rocwise._study.study import Study
 
 _MOST_GROUPS_DRAWN = 24
 _NOT_POOLED = "not pooled: one subgroup chose the cut-off"
+_POSITIVES_A_FOLD = 25
 MAX_COVARIANCES = 40_000_000
 
 #: The tables' first columns, with a value for each segment.
@@ -183,9 +186,9 @@ class Analysis:
         folds = _break_down(self.study, "by_fold", {"fold": self.study.folds.levels}, self.plan)
         for _, estimates in folds:  # Folds pool the subgroups too.
             for place, (own, whole) in enumerate(zip(estimates, self.overall, strict=True)):
-                if whole.shortfalls[0] == _NOT_POOLED:
+                if whole.obstacles[0, 0] == _NOT_POOLED:
                     every = np.ones(len(own.values), bool)
-                    estimates[place] = own.withheld(every, _NOT_POOLED, values=True)
+                    estimates[place] = withheld(own, every, _NOT_POOLED, values=True)
         return folds
 
     def traces_of(self, series: Series) -> list[Trace]:
@@ -233,17 +236,20 @@ class Analysis:
     def unpooled(self, derived_in: Any) -> "Analysis":
         """Without what it cannot say of metrics at a cut-off that one subgroup chose."""
 
-        def withheld(found: Estimates, groups: list[Any]) -> Estimates:
-            if not found.metric.uses_cutoff:
+        def kept(found: Estimates, groups: list[Any]) -> Estimates:
+            if not found.metric.kind.at_cutoff:
                 return found
             pooled = groups[0] is None
             reason = _NOT_POOLED if pooled else "chose the cut-off"
-            return found.withheld(
-                np.array([pooled or own == derived_in for own in groups]), reason, values=pooled
+            return withheld(
+                found,
+                np.array([pooled or own == derived_in for own in groups]),
+                reason,
+                values=pooled,
             )
 
         breakdowns = [
-            Breakdown(keys, [withheld(found, keys["group"]) for found in own])
+            Breakdown(keys, [kept(found, keys["group"]) for found in own])
             for keys, own in self.breakdowns
         ]
         return replace(self, breakdowns=breakdowns)
@@ -251,34 +257,63 @@ class Analysis:
     def _lost(self) -> list[str]:
         counts: Counter[Metric] = Counter()
         for found in (own for breakdown in self.breakdowns for own in breakdown.estimates):
-            if found.of_each_run.replicates is not None:
-                counts[found.metric] += found.of_each_run.n_lost
-        if not counts:
-            return []
+            counts[found.metric] += found.n_lost
         metric, most = counts.most_common(1)[0]
-        if metric.sums_over == "steps":
+        if metric.kind.is_area:
             return lost_resamples(most, self.grouped)
         return lost_resamples(most, self.grouped, f" or left {metric.title} undefined")
 
-    def cautions(self, interval: Interval) -> list[str]:
+    def cautions(self) -> list[str]:
         """What the reader must know before trusting the numbers."""
         areas = self.roc_areas()
         texts = self._lost() + self.reversed_scores()
         perfect = [name for name, area in areas.items() if area > 1 - 1e-15]
-        if perfect and any(metric.sums_over == "steps" for metric in self.plan.metrics):
+        if perfect and any(metric.kind.is_area for metric in self.plan.metrics):
             texts.append(
                 f"The roc_auc of {listing(perfect)} is perfect. The data show no spread, so Wald "
-                "and bootstrap limits have no width and mislead; score limits still hold."
+                "and bootstrap limits have no width and mislead; the default limits still hold."
             )
-        for estimates in self.overall:
-            texts += estimates.cautions(list(areas), interval)
-            if infinite := np.array(self.names)[estimates.unbounded[0]].tolist():
+        for found in self.overall:
+            texts += _cautions(of_each_run(found), list(areas))
+            infinite = np.isinf(found.values[0]) & ~found.usable[0]
+            if names := np.array(self.names)[infinite].tolist():
                 texts.append(
-                    f"The {estimates.metric.name} of {listing(infinite)} has no interval: it is "
-                    f"infinite in one of the {estimates.averaged_over}, and so is their mean. Read "
-                    "each one's own."
+                    f"The {found.metric.name} of {listing(names)} has no interval: it is "
+                    f"{found.obstacles[0, infinite][0]}, and so is their mean. Read each one's own."
                 )
         return list(dict.fromkeys(texts))
+
+
+@quietly
+def _cautions(found: Estimates, names: list[str]) -> list[str]:
+    """Of one metric, for each score by itself."""
+    metric = found.metric
+    if found.apart:
+        return [
+            text
+            for own, name in zip(found.apart, names, strict=True)
+            for text in _cautions(own, [name])
+        ]
+    texts = metric.cautions(found.values[0], names)
+    if metric.curve == "pr" and found.counts[1, 0].min() < _POSITIVES_A_FOLD * found.n_folds:
+        texts.append(
+            f"The folds have under {_POSITIVES_A_FOLD} positives each. Precision-recall areas of "
+            "so few are too high, and so is their mean, by more than its interval shows. Use "
+            "fewer folds."
+        )
+    if not found.mean:
+        return texts + unseen.cautions(found, names)
+    if not np.isinf(found.values).any() and (
+        reason := next(filter(None, found.obstacles[0]), None)
+    ):
+        return [f"The macro average has no interval: {reason}. Leave that outcome out."]
+    outcomes, counted = np.array(found.source.study.outcomes.levels, object), found.mean.counted[0]
+    if not counted.all():
+        texts.append(
+            f"The macro average of {metric.title} leaves out {listing(outcomes[~counted])}, for "
+            f"lack of a class. It is the mean of {listing(outcomes[counted])}."
+        )
+    return texts
 
 
 def analyse(study: Study, plan: Plan) -> Analysis:

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from rocwise._arrays import Floats
-from rocwise._inference.distributions import percentile_limits, resampled_p_values
 from rocwise._inference.estimates import Estimates
+from rocwise._intervals.choose import differences
+from rocwise._intervals.resampled import PERCENTILE_TEST
 from rocwise._lazy import lazy
 from rocwise._options import Alternative, BandKind, Interval, check_choice, check_fraction
 from rocwise._report.document import FULL_TABLES, Document
@@ -63,7 +64,7 @@ class _Textbook(CohortResult):
                 **(
                     {}
                     if found.replicates is None
-                    else {"mean": found.masked(found.replicate_means[..., 0])}
+                    else {"mean": found.masked(found.replicate_means[0])}
                 ),
                 **tables.interval_columns(found, interval, conf_level),
                 **tables.note_column(found, analysis.grouped),
@@ -104,7 +105,7 @@ class _Textbook(CohortResult):
 
     @property
     def _caveats(self) -> list[str]:
-        return [wording.FOLD_CAVEAT] if self._analysis.folded else []
+        return [tables.FOLD_CAVEAT] if self._analysis.folded else []
 
     @property
     def methods(self) -> str:
@@ -159,28 +160,14 @@ class _Textbook(CohortResult):
 def _tested(
     contrasts: Contrasts, conf_level: float, alternative: Alternative, found: Estimates
 ) -> Block:
-    wald = found.wald_differences(contrasts.pairs)
-    test: tables.Test = wald.p_values
-    limits = wald.limits(conf_level)
+    gaps = wald = differences(found, contrasts.pairs, "wald", conf_level)
     extra = {"z": np.where(np.isnan(wald.std_errors), np.nan, wald.statistic())}
     if found.replicates is not None:
-        gaps = np.subtract(*(found.replicates[:, models] for models in contrasts.pairs))
-        # Without spread, the replicates differ from the estimate only by rounding errors.
-        gaps = np.where(wald.std_errors[..., None] == 0, wald.values[..., None] + 0 * gaps, gaps)
-
-        def test(alternative: Alternative, null: float) -> Floats:
-            return resampled_p_values(gaps - null, alternative)
-
-        limits = percentile_limits(gaps, conf_level)
+        gaps = PERCENTILE_TEST.make(found, contrasts.pairs, conf_level)
         extra["p_value_wald"] = np.where(np.isnan(extra["z"]), np.nan, wald.p_values(alternative))
-    tested = tables.difference_columns(wald, limits, test(alternative, 0.0))
-    return {
-        **tested,
-        **extra,
-        **tables.margin_columns(
-            found.metric, tested, test, contrasts.margins.get(found.metric.name)
-        ),
-    }
+    tested = tables.difference_columns(wald, gaps.limits(conf_level), gaps.p_values(alternative))
+    margin = contrasts.margins.get(found.metric.name)
+    return {**tested, **extra, **tables.margin_columns(found.metric, tested, gaps.p_values, margin)}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -8,9 +8,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from rocwise._arrays import Floats
-from rocwise._inference.bands import Band, affordable, curve_bands
 from rocwise._inference.estimation import require_interval
 from rocwise._inference.resamples import Resampling
+from rocwise._intervals.bands import Band, affordable, curve_bands
 from rocwise._messages import InputError
 from rocwise._options import BandKind, Focus, check_choice
 from rocwise._ranking.points import Points
@@ -72,6 +72,7 @@ class Curves:
         resampling: Resampling,
         conf_level: float,
         prevalence: float | None = None,
+        published: bool = False,
     ) -> "Curves":
         """From each curve's study and score. Without a `prevalence`, each resample has its own."""
         if all(model.is_point for model in self.models):
@@ -79,7 +80,7 @@ class Curves:
         if len(sources) == 1:
             require_interval(sources[0][0])
         used = affordable(max((study for study, _ in sources), key=len), resampling)
-        options = used, conf_level, prevalence, kind == "simultaneous"
+        options = used, conf_level, prevalence, kind == "simultaneous", published
         of_studies = {
             study: curve_bands(self.kind, study, *options)
             for study in dict(sources)

@@ -1,7 +1,7 @@
 """One test that a gate made."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -34,6 +34,8 @@ class Check:
     status: Status = "untested"
     reason: str = ""
     failed: bool = True
+    #: The name of its limits.
+    interval: str | None = None
     #: That the candidate is worse by more than the margin.
     p_inferior: float = math.nan
     #: If it is open, how many times as many cases would clear it.
@@ -60,15 +62,21 @@ class Check:
         return None if rule is None else "given"
 
     def row(self) -> Row:
-        names = "group outcome cutoff against difference lower upper margin status reason failed"
+        names = "group outcome cutoff against difference lower upper interval margin status reason"
         needed = self.growth * self.counts.sum()
         return {
             "metric": self.metric.name,
-            **{name: getattr(self, name) for name in names.split()},
+            **{name: getattr(self, name) for name in [*names.split(), "failed"]},
             "n_positive": self.counts[1],
             "n_negative": self.counts[0],
             "n_needed": math.ceil(needed) if needed < 2**62 else None,
         }
+
+
+def verdict_of(checks: Sequence[Check]) -> Literal["non-inferior", "worse", "inconclusive"]:
+    if any(check.status == "worse" for check in checks):
+        return "worse"
+    return "inconclusive" if any(check.failed for check in checks) else "non-inferior"
 
 
 def one_a_slice(checks: Iterable[Check]) -> list[Check]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from rocwise._inference.estimation import estimate
 from rocwise._inference.metric import Metric
+from rocwise._intervals.choose import limits
 from rocwise._lazy import lazy
 from rocwise._messages import InputError, arg
 from rocwise._metrics.cutoff_rules import Fixed
@@ -19,7 +20,7 @@ from rocwise._report.plots.lettering import short
 from rocwise._results import charts, cutoff_pictures
 from rocwise._results.analysis import Series
 from rocwise._results.charts import Curves, Traced
-from rocwise._results.cutoffs import Cutoffs
+from rocwise._results.cutoff_table import CutoffTable
 from rocwise._results.legends import Legends
 
 
@@ -27,7 +28,7 @@ from rocwise._results.legends import Legends
 class CurvePictures:
     legends: Legends
     #: They are marked on the curves.
-    cutoffs: Cutoffs | None
+    cutoffs: CutoffTable | None
 
     @lazy
     def _members(self) -> dict[tuple[str, Any], list[Series]]:
@@ -71,7 +72,7 @@ class CurvePictures:
             remarks.append(
                 f"{len(analysis.chosen):,} of the {len(analysis.names):,} models are shown."
             )
-        region = next((metric.region for metric in metrics if metric.region), None)
+        region = next(filter(None, (getattr(own, "region", None) for own in metrics)), None)
         curves = Curves(
             kind, drawn, analysis.prevalence, heading, region, tuple(remarks), parts=self._parts
         )
@@ -84,6 +85,7 @@ class CurvePictures:
             analysis.plan.resampling,
             self.legends.conf_level,
             analysis.plan.prevalence,
+            analysis.plan.interval == "published",
         )
 
     @property
@@ -97,7 +99,7 @@ class CurvePictures:
         return " and ".join(kind for kind, present in kinds.items() if present)
 
     def _traced(
-        self, model: str, group: Any, metrics: Sequence[Metric], cutoffs: Cutoffs | None
+        self, model: str, group: Any, metrics: Sequence[Metric], cutoffs: CutoffTable | None
     ) -> Traced:
         analysis, members = self.legends.analysis, self._members[model, group]
         name = (
@@ -144,7 +146,9 @@ class CurvePictures:
             (),
             self.legends.analysis.plan.resampling,
         )
+        interval = self.legends.analysis.plan.curve_interval
         rates = [
-            np.ravel([own.values, *own.limits("score", self.legends.conf_level)]) for own in found
+            np.ravel([own.values, *limits(own, interval, self.legends.conf_level)[:2]])
+            for own in found
         ]
         return charts.mark(rates, crossed=series.score.run is None and series.study.outcome is None)

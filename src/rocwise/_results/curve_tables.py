@@ -8,8 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from rocwise._arrays import Array, Floats, quietly
-from rocwise._inference.bands import affordable, curve_bands
+from rocwise._inference.distributions import t_value
 from rocwise._inference.estimation import estimate
+from rocwise._inference.shapes import Plan
+from rocwise._intervals.bands import affordable, curve_bands
+from rocwise._intervals.choose import limits
 from rocwise._messages import InputError
 from rocwise._metrics.calibration import calibration_curve
 from rocwise._metrics.cutoff_options import MAX_THRESHOLDS
@@ -80,11 +83,18 @@ def lines(
         return _decisions(analysis, conf_level, _check_risks(thresholds))
     if kind != "calibration":
         return list(_ranked(analysis, kind, conf_level))
-    options = analysis.plan.prevalence, analysis.plan.resampling.stratified, conf_level
-    return [
-        Line(series.keys, *calibration_curve(series.study, series.place, *options))
-        for series in analysis.series(kind)
-    ]
+    return [calibration_line(own, analysis.plan, conf_level) for own in analysis.series(kind)]
+
+
+def calibration_line(series: Series, plan: Plan, conf_level: float) -> Line:
+    from scipy.special import expit
+
+    curve = calibration_curve(
+        series.study, series.place, plan.prevalence, plan.resampling.stratified
+    )
+    df = curve.df + (np.inf if plan.interval == "published" else 0)
+    reach = t_value(conf_level, df) * curve.std_errors
+    return Line(series.keys, curve.predicted, *expit(curve.logits + np.outer([0, -1, 1], reach)))
 
 
 def check_thresholds_apply(kind: str, thresholds: Any) -> None:
@@ -119,7 +129,10 @@ def _decisions(analysis: Analysis, conf_level: float, risks: Floats) -> list[Lin
     for study, each in _by_study(analysis, "decision"):
         estimates = estimate(study, metrics, (), plan.resampling)
         numbers = np.array(
-            [(own.values, *own.limits("score", conf_level)) for own in estimates[::2]]
+            [
+                (own.values, *limits(own, plan.curve_interval, conf_level)[:2])
+                for own in estimates[::2]
+            ]
         )
         found += [
             Line(series.keys, risks, *own)
@@ -150,7 +163,12 @@ def _ranked(analysis: Analysis, kind: CurveKind, conf_level: float) -> Iterator[
         cells, bands = study.by_fold or study, None
         if cells is study and study.sizes.fewest > 1:
             bands = curve_bands(
-                kind, study, affordable(study, plan.resampling), conf_level, plan.prevalence
+                kind,
+                study,
+                affordable(study, plan.resampling),
+                conf_level,
+                plan.prevalence,
+                published=plan.interval == "published",
             )
         for series, segment in product(each, np.flatnonzero(cells.counts.all(axis=1)).tolist()):
             score, ranking = cells.scores[series.place], cells.rankings[series.place]

@@ -12,7 +12,7 @@ from rocwise._report.plots.curves import Mark
 from rocwise._report.plots.lettering import short
 from rocwise._results import charts
 from rocwise._results.analysis import Analysis, Series
-from rocwise._results.cutoffs import Cutoffs
+from rocwise._results.cutoff_table import CutoffTable
 
 #: With more models, bands hide each other, and a picture for each would bury the tables.
 FEW_MODELS = 6
@@ -40,12 +40,12 @@ def choose_series(analysis: Analysis, kind: str, model: str | None) -> list[Seri
     return found
 
 
-def condition(result: Cutoffs, series: Series) -> str:
-    return short(", ".join(cut.condition(charts.SIGNS) for cut in result._cuts_of(series)), 28)
+def condition(result: CutoffTable, series: Series) -> str:
+    return short(", ".join(cut.condition(charts.SIGNS) for cut in result.cuts_of(series)), 28)
 
 
-def marks(result: Cutoffs, series: Series, crossed: bool = False) -> list[Mark]:
-    cuts = (cut for cut in result._cuts_of(series) if "tp" in cut.rows)
+def marks(result: CutoffTable, series: Series, crossed: bool = False) -> list[Mark]:
+    cuts = (cut for cut in result.cuts_of(series) if "tp" in cut.rows)
     rates = ([cut.rows[name] for name in ("sensitivity", "specificity")] for cut in cuts)
     columns = "estimate", "lower", "upper"
     return [
@@ -53,12 +53,12 @@ def marks(result: Cutoffs, series: Series, crossed: bool = False) -> list[Mark]:
     ]
 
 
-def mark_remark(result: Cutoffs) -> str:
-    where = " The curves are that subgroup's." if result._derived else ""
-    return f"Markers are the cut-offs, {result._description}.{where}"
+def mark_remark(result: CutoffTable) -> str:
+    where = " The curves are that subgroup's." if result.derived else ""
+    return f"Markers are the cut-offs, {result.description}.{where}"
 
 
-def on_roc(analysis: Analysis, model: str | None, result: Cutoffs) -> Picture:
+def on_roc(analysis: Analysis, model: str | None, result: CutoffTable) -> Picture:
     level, curves = level_text(result.conf_level), []
     each = choose_series(analysis, "roc", model)
     for series in each[:_MOST_CURVES]:
@@ -76,7 +76,7 @@ def on_roc(analysis: Analysis, model: str | None, result: Cutoffs) -> Picture:
     ).picture()
 
 
-def by_threshold(analysis: Analysis, model: str | None, cutoffs: Cutoffs | None) -> Picture:
+def by_threshold(analysis: Analysis, model: str | None, cutoffs: CutoffTable | None) -> Picture:
     study, number, _ = series = choose_series(analysis, "thresholds", model)[0]
     if study.folds:
         raise InputError(
@@ -84,7 +84,7 @@ def by_threshold(analysis: Analysis, model: str | None, cutoffs: Cutoffs | None)
             "own scale. Draw the `kind` 'roc', or use a held-out set."
         )
     score, ranking, cuts = study.scores[number], study.rankings[number], []
-    for cut in cutoffs._cuts_of(series) if cutoffs else ():
+    for cut in cutoffs.cuts_of(series) if cutoffs else ():
         if "tp" not in cut.rows:
             continue
         row, level = cut.rows["threshold"], level_text(cutoffs.conf_level)  # type: ignore[union-attr]
@@ -102,7 +102,7 @@ def _graded(analysis: Analysis) -> list[Series]:
     return [own for own in in_order(analysis, "thresholds") if own.score.yes is None]
 
 
-def each_by_threshold(analysis: Analysis, cutoffs: Cutoffs) -> Iterator[Picture]:
+def each_by_threshold(analysis: Analysis, cutoffs: CutoffTable) -> Iterator[Picture]:
     if not too_many(analysis):
         for series in _graded(analysis):
             yield by_threshold(analysis, series.label, cutoffs)

@@ -1,209 +1,135 @@
-"""The table of `cutoffs`: every measure and limit belongs to the threshold that it gives.
+"""All the cut-offs of a study: as one data frame, and one by one."""
 
-A threshold that was chosen from the data makes its table look better than it will do in use. The
-bootstrap estimates that optimism, and the limits take in those of the table without it.
-"""
-
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from itertools import chain, islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rocwise._arrays import Array, Floats, quietly
-from rocwise._inference.distributions import percentile_limits
-from rocwise._inference.estimates import Estimates
-from rocwise._inference.estimation import estimate
-from rocwise._inference.proportions import proportion_limits
-from rocwise._inference.resamples import Resamples, bootstrap, count_lost
-from rocwise._inference.shapes import Plan
-from rocwise._metrics.confusion import Measure
-from rocwise._metrics.cutoff_rules import Chosen, Cutoff, Required, Rule
-from rocwise._metrics.means import Sums
-from rocwise._metrics.measures import (
-    NegativeRatio,
-    Npv,
-    PositiveRatio,
-    Ppv,
-    Sensitivity,
-    Specificity,
-    YoudenJ,
-)
-from rocwise._metrics.table import rates_of, sums_of
-from rocwise._results import tables
-from rocwise._results.analysis import Keys
-from rocwise._results.frames import Sheet, column
-from rocwise._study.score import Threshold
-from rocwise._study.study import Study
+from rocwise._lazy import lazy
+from rocwise._results.analysis import Analysis, Series
+from rocwise._results.base import Row
+from rocwise._results.cutoff_sheet import MEASURES, Cuts
+from rocwise._results.display import Line
+from rocwise._results.frames import frame
+from rocwise._study.score import Score, Threshold
 
 if TYPE_CHECKING:
-    from rocwise._resampling.statistics import Corners
-
-MEASURES = Sensitivity, Specificity, Ppv, Npv, PositiveRatio, NegativeRatio, YoudenJ
-#: One measure's columns.
-Line = dict[str, Any]
-_CORRECTED = Sensitivity, Specificity, YoudenJ
+    import polars as pl
 
 
 @dataclass(frozen=True)
-class Cuts:
-    """The cut-offs of some segments."""
+class Cut:
+    """One model's cut-off in one segment."""
 
-    rule: Cutoff
-    keys: Keys
-    estimates: list[Estimates]
-    study: Study
-    sheet: Sheet
-    #: For each model and segment.
-    thresholds: list[list[Threshold]]
-    #: The resamples that lacked a class.
-    n_lost: int
+    threshold: Threshold
+    score: Score
+    #: By measure.
+    rows: dict[str, Row]
 
+    @property
+    def line(self) -> Line:
+        """Its measures, with the columns that a metric's estimates have."""
+        tp, fp, fn, tn = (self.rows[cell]["estimate"] for cell in ("tp", "fp", "fn", "tn"))
+        sizes = {"n_positive": int(tp + fn), "n_negative": int(fp + tn)}
+        return {
+            kind.name: row | sizes | {"interval": row["method"]}
+            for kind in MEASURES
+            if (row := self.rows.get(kind.name))
+        }
 
-@quietly
-def tabulate(
-    study: Study, keys: Keys, key: Any, rule: Cutoff, plan: Plan, conf_level: float
-) -> Cuts:
-    """`key` names the cut-off, if it is one of several."""
-    kinds = (kind for kind in MEASURES if not (plan.lacks_prevalence and kind.uses_prevalence))
-    measures = [kind(rule=rule, prevalence=plan.prevalence) for kind in kinds]
-    estimates = estimate(study, measures, (), plan.resampling)
-    thresholds = [rule.thresholds(study, model) for model in range(len(study.scores))]
-    lines = {"threshold": _threshold_line(thresholds), **_count_lines(study, rule, estimates[0])}
-    for found in estimates:
-        lower, upper = found.limits("score", conf_level)
-        method = found.masked(found.metric.interval(found), None)
-        lines[found.metric.name] = (
-            _line(found.values, lower, upper, method)
-            | tables.fraction_columns(found)
-            | {"note": column(found.shortfalls)}
+    def condition(self, signs: tuple[str, str] = (">=", "<=")) -> str:
+        """When a row is called positive, as in ">= 0.205"."""
+        if "tp" not in self.rows:
+            return self.rows["threshold"]["note"]
+        called = self.rows["tp"]["estimate"] + self.rows["fp"]["estimate"]
+        if math.isinf(self.threshold.number) and not called:
+            return "never"
+        return f"{signs[self.score.lower_is_positive]} {self.threshold.text}"
+
+    @property
+    def with_limits(self) -> str:
+        """The threshold and its limits, in the score's own values."""
+        row, text, score = self.rows["threshold"], self.threshold.text, self.score
+        if row["estimate"] is None or row["lower"] is None or self.threshold.named:
+            return "" if row["estimate"] is None else text
+        # Turned so that higher scores are positive.
+        sign = -1 if score.lower_is_positive else 1
+        shown, (lower, upper) = (
+            sign * float(text),
+            sorted(sign * row[end] for end in ("lower", "upper")),
         )
-    keep, n_lost = None, 0
-    if isinstance(rule, Chosen):
-        usable, notes = estimates[-1].usable[:, :1], column(estimates[-1].shortfalls)
-        resamples = bootstrap(study, plan.resampling)
-        corners = rule.resampled(study, resamples)
-        _allow_for_choice(lines, study, rule, corners, estimates, conf_level)
-        if isinstance(rule, Required):
-            lines |= _interpolated(study, rule, corners, conf_level, resamples)
-            for name in Sensitivity.name, Specificity.name:
-                lines[f"{name}_at_threshold"] = lines[name]
-        # Where no cut-off can be chosen, one empty row says why.
-        first = {
-            name: np.where(usable, cells, np.array(None))
-            for name, cells in lines["threshold"].items()
-        }
-        lines["threshold"] = first | {"note": notes}
-        keep = usable[..., None] | (np.arange(len(lines)) == 0)
-        n_lost = count_lost(np.isnan(corners.tpr[usable[:, 0], 0]))
-    start = score_columns(study)
-    columns = [
-        "estimate",
-        "lower",
-        "upper",
-        "method",
-        "numerator",
-        "denominator",
-        "category",
-        *(["note"] if keys else []),
-    ]
-    blocks = [
-        {**start, "measure": measure, **{name: line.get(name) for name in columns}}
-        for measure, line in lines.items()
-    ]
-    first_columns = keys if key is None else {"cutoff": [key] * len(study.counts), **keys}
-    sheet = Sheet(first_columns, estimates[0].values.shape, blocks, keep)
-    return Cuts(rule, keys, estimates, study, sheet, thresholds, n_lost)
+        if shown - sign * row["estimate"] == 0.5 and shown.is_integer():  # As in "2 or more".
+            lower, upper = np.floor(lower) + 1, np.ceil(upper)
+        least = (sign * score.on_axis(np.array([score.values.min(), score.values.max()]))).min()
+        ends = min(max(lower, least), shown), max(upper, shown)
+        digits = max(4, len(text.lstrip("-0.").partition("e")[0].replace(".", "")))
+        lower, upper = sorted(sign * end + 0.0 for end in ends)
+        return f"{text} ({lower:.{digits}g} to {upper:.{digits}g})"
 
 
-def score_columns(study: Study) -> dict[str, Array]:
-    """Each score's model and, if there are any, its run."""
-    runs = (
-        {"run": np.array([s.run and s.run.name for s in study.scores], object)}
-        if study.root.has_runs
-        else {}
-    )
-    return {"model": np.array([score.model for score in study.scores], object), **runs}
+@dataclass(frozen=True, eq=False)
+class CutoffTable:
+    #: The rows that chose the cut-offs.
+    analysis: Analysis
+    #: For each cut-off, and each outcome's whole and subgroups.
+    found: list[list[Cuts]]
+    #: Whether the first breakdown is one subgroup, which chose the others' cut-offs.
+    derived: bool
+    conf_level: float
 
+    @property
+    def description(self) -> str:
+        """Completes "Cut-offs were ..."."""
+        return ", and ".join(dict.fromkeys(cuts[-1].rule.description for cuts in self.found))
 
-def _line(*cells: object) -> Line:
-    return dict(zip(("estimate", "lower", "upper", "method"), cells, strict=False))
+    @lazy
+    def estimates(self) -> "pl.DataFrame":
+        found = frame([cuts.sheet for own in self.found for cuts in own], metrics_inside=True)
+        study = self.analysis.study
+        assert study is not None
+        if found["category"].null_count() == found.height and not any(
+            s.categories for s in study.scores
+        ):
+            found.drop_in_place("category")
+        return found
 
+    def cuts_of(self, series: Series) -> list[Cut]:
+        """For each cut-off, in the rows that chose it."""
+        found: dict[object, Cut] = {}
+        for cut in self.cuts:
+            row = cut.rows["threshold"]
+            if cut.score.name == series.score.name and row.get("outcome") == series.study.outcome:
+                found.setdefault(row.get("cutoff"), cut)
+        return list(found.values())
 
-def _threshold_line(thresholds: list[list[Threshold]]) -> Line:
-    numbers = [[threshold.number for threshold in own] for own in thresholds]
-    names = [[t.text if t.named else None for t in own] for own in thresholds]
-    return {"estimate": np.array(numbers).T, "category": np.array(names, object).T}
+    @lazy
+    def cuts(self) -> list[Cut]:
+        return list(self.each_cut())
 
+    def each_cut(self) -> Iterator[Cut]:
+        """For each cut-off, segment and score."""
+        blanks = (
+            Cut(threshold, score, {})
+            for cuts in chain.from_iterable(self.found)
+            for of_segment in zip(*cuts.thresholds, strict=True)
+            for threshold, score in zip(of_segment, cuts.study.scores, strict=True)
+        )
+        cut = None
+        for row in self.estimates.iter_rows(named=True):
+            if row["measure"] == "threshold":
+                yield from [cut] if cut else []
+                cut = next(blanks)
+            assert cut is not None
+            cut.rows[row["measure"]] = row
+        yield from [cut] if cut else []
 
-def counts_called(study: Study, rule: Rule, found: Estimates) -> Floats:
-    """The negative and the positive rows, without their weights: (2, segments, models)."""
-    if study.weights is None:
-        return found.details[:2]
-    models = range(len(study.scores))
-    return np.stack([study.by_class(rule.called(study, model)) for model in models], axis=-1)
-
-
-def _count_lines(study: Study, rule: Rule, found: Estimates) -> dict[str, Line]:
-    fp, tp = counts_called(study, rule, found)
-    negatives, positives = study.counts.T[..., None]
-    counts = {"tp": tp, "fp": fp, "fn": positives - tp, "tn": negatives - fp}
-    return {name: _line(count) for name, count in counts.items()}
-
-
-def _allow_for_choice(
-    lines: dict[str, Line],
-    study: Study,
-    rule: Chosen,
-    corners: "Corners",
-    estimates: list[Estimates],
-    conf_level: float,
-) -> None:
-    lost, steps = np.isnan(corners.tpr), corners.step.astype(np.intp)
-    on_data, ends = np.empty((2, *steps.shape)), []
-    for model, choice in enumerate(rule.choices(study)):
-        on_data[::-1, :, model] = choice.rates(steps[:, model])
-        ends.append(choice.limits(steps[:, model], lost[:, model], conf_level))
-    lower, upper = np.stack(ends, axis=-1)
-    chosen = np.array(lines["threshold"]["estimate"])
-    lines["threshold"] |= _line(chosen, np.fmin(lower, chosen), np.fmax(upper, chosen), "bootstrap")
-
-    # How much better a resample's own cut-off does there than on the data.
-    excess = np.where(lost, 0, np.array([corners.corner_fpr, corners.corner_tpr]) - on_data)
-    optimism = excess.sum(axis=-1) / (~lost).sum(axis=-1)
-    observed = Sums(*estimates[0].details)
-    fpr, tpr, prevalence = rates_of(observed)
-    shares = sums_of(*(np.array([fpr, tpr]) - optimism).clip(0, 1), prevalence)
-    corrected = Sums(*(share * (observed.negatives + observed.positives) for share in shares))
-    of_j = tpr - fpr - YoudenJ(rule=rule).of(corrected)
-    lines["optimism"] = _line(of_j, None, None, "bootstrap")
-    for found in estimates:
-        measure, line = found.metric, lines[found.metric.name]
-        assert isinstance(measure, Measure)
-        lower, upper = found.bounded(measure.limits_at(corrected, found, conf_level))
-        line["lower"], line["upper"] = np.fmin(line["lower"], lower), np.fmax(line["upper"], upper)
-        line["method"] = np.array(measure.interval(found), object) + ", widened"
-    for kind in _CORRECTED:
-        value = kind(rule=rule).of(corrected)
-        lines[f"{kind.name}_corrected"] = lines[kind.name] | {
-            "estimate": value,
-            "numerator": None,
-            "denominator": None,
-        }
-
-
-def _interpolated(
-    study: Study, rule: Required, corners: "Corners", conf_level: float, resamples: Resamples
-) -> dict[str, Line]:
-    """pROC's point of the curve at exactly the requirement, which no threshold need reach."""
-    observed = rule.resampled(study, resamples, observed=True)
-    value, replicates = (c.tpr if rule.of_fp else 1 - c.fpr for c in (observed, corners))
-    value, (lower, upper) = value[..., 0], percentile_limits(replicates, conf_level)
-    # Where the resamples cannot vary, exact binomial limits stand in.
-    still, rows = ~(upper - lower > 1e-12), study.sizes.classes.effective[:, [int(rule.of_fp)]]
-    exact = proportion_limits(value * rows, rows, "exact", conf_level)
-    lower, upper = np.where(still, exact, (lower, upper))
-    # A requirement that not one row may miss is also met by the useless end of the curve.
-    lower = np.where(rule.rows_to_spare(study)[:, None] < 1, 0.0, np.minimum(lower, value))
-    name = f"{'sensitivity' if rule.of_fp else 'specificity'}_interpolated"
-    method = np.where(still, "exact", "bootstrap")
-    return {name: _line(value, lower, np.maximum(upper, value), method)}
+    @lazy
+    def of_models(self) -> dict[str, Cut]:
+        """Empty unless each model has one cut-off, which is for all the rows."""
+        if len(self.found) > 1 or self.derived or not self.analysis.is_plain:
+            return {}
+        overall = (cut for cut in self.each_cut() if cut.rows["threshold"].get("group") is None)
+        return {cut.score.name: cut for cut in islice(overall, len(self.analysis.names))}

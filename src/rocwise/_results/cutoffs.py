@@ -1,8 +1,7 @@
 """The result of `cutoffs`."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice, product
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -15,14 +14,19 @@ from rocwise._report.document import FULL_TABLES, Document, Table, table
 from rocwise._report.numbers import count_text, level_text
 from rocwise._report.report import REPORT_ROWS
 from rocwise._results import wording, zones
-from rocwise._results.analysis import Analysis, Series
+from rocwise._results.analysis import Analysis
 from rocwise._results.base import CohortResult, Row, refuse_figure_options
-from rocwise._results.cutoff_table import MEASURES, Cuts
-from rocwise._results.display import ACROSS, KEYS, Display, Line, estimate_text, footnote, key_cells
-from rocwise._results.frames import frame
+from rocwise._results.cutoff_table import Cut, CutoffTable
+from rocwise._results.display import (
+    ACROSS,
+    KEYS,
+    Display,
+    estimate_text,
+    intervals_footnote,
+    key_cells,
+)
 from rocwise._results.references import cited_in
 from rocwise._results.summary import AT_A_CUTOFF, summary_frame
-from rocwise._study.score import Score, Threshold
 
 if TYPE_CHECKING:
     import polars as pl
@@ -33,36 +37,6 @@ if TYPE_CHECKING:
 #: The cut-offs that stand for too many.
 _EXCERPT = 12
 _ACCURACY = "Accuracy at the cut-offs"
-
-
-@dataclass(frozen=True)
-class Cut:
-    """One model's cut-off in one segment."""
-
-    threshold: Threshold
-    score: Score
-    #: By measure.
-    rows: dict[str, Row]
-
-    @property
-    def line(self) -> Line:
-        """Its measures, with the columns that a metric's estimates have."""
-        tp, fp, fn, tn = (self.rows[cell]["estimate"] for cell in ("tp", "fp", "fn", "tn"))
-        sizes = {"n_positive": int(tp + fn), "n_negative": int(fp + tn)}
-        return {
-            kind.name: row | sizes | {"interval": row["method"]}
-            for kind in MEASURES
-            if (row := self.rows.get(kind.name))
-        }
-
-    def condition(self, signs: tuple[str, str] = (">=", "<=")) -> str:
-        """When a row is called positive, as in ">= 0.205"."""
-        if "tp" not in self.rows:
-            return self.rows["threshold"]["note"]
-        called = self.rows["tp"]["estimate"] + self.rows["fp"]["estimate"]
-        if math.isinf(self.threshold.number) and not called:
-            return "never"
-        return f"{signs[self.score.lower_is_positive]} {self.threshold.text}"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -77,79 +51,28 @@ class Cutoffs(CohortResult):
     #: None for a fixed threshold.
     seed: int | None
     boot_n: int | None
-    #: Of the first cut-off, in the rows that chose it.
-    _analysis: Analysis
-    #: For each cut-off, and each outcome's whole and subgroups.
-    _found: list[list[Cuts]]
-    #: Whether the first breakdown is one subgroup, which chose the others' cut-offs.
-    _derived: bool
+    _table: CutoffTable
 
     @property
-    def _description(self) -> str:
-        """Completes "Cut-offs were ..."."""
-        return ", and ".join(dict.fromkeys(cuts[-1].rule.description for cuts in self._found))
-
-    @lazy
     def estimates(self) -> "pl.DataFrame":
         """model, measure, estimate, lower, upper, method; `category` names an ordered cut-off."""
-        found = frame([cuts.sheet for own in self._found for cuts in own], metrics_inside=True)
-        study = self._analysis.study
-        assert study is not None
-        if found["category"].null_count() == found.height and not any(
-            s.categories for s in study.scores
-        ):
-            found.drop_in_place("category")
-        return found
+        return self._table.estimates
+
+    @property
+    def _analysis(self) -> Analysis:
+        return self._table.analysis
 
     @lazy
     def zones(self) -> "pl.DataFrame | None":
         """With several cut-offs, each range between them: its rows, likelihood ratio and risk."""
-        if len(self._found) < 2:
+        if len(self._table.found) < 2:
             return None
-        return zones.zones_frame(self._found, self._analysis.plan, self.conf_level)
-
-    def _cuts_of(self, series: Series) -> list[Cut]:
-        """For each cut-off, in the rows that chose it."""
-        found: dict[object, Cut] = {}
-        for cut in self._cuts:
-            row = cut.rows["threshold"]
-            if cut.score.name == series.score.name and row.get("outcome") == series.study.outcome:
-                found.setdefault(row.get("cutoff"), cut)
-        return list(found.values())
-
-    @lazy
-    def _cuts(self) -> list[Cut]:
-        return list(self._each_cut())
-
-    def _each_cut(self) -> Iterator[Cut]:
-        """For each cut-off, segment and score."""
-        blanks = (
-            Cut(threshold, score, {})
-            for cuts in chain.from_iterable(self._found)
-            for of_segment in zip(*cuts.thresholds, strict=True)
-            for threshold, score in zip(of_segment, cuts.study.scores, strict=True)
-        )
-        cut = None
-        for row in self.estimates.iter_rows(named=True):
-            if row["measure"] == "threshold":
-                yield from [cut] if cut else []
-                cut = next(blanks)
-            assert cut is not None
-            cut.rows[row["measure"]] = row
-        yield from [cut] if cut else []
-
-    @lazy
-    def _of_models(self) -> dict[str, Cut]:
-        """Empty unless each model has one cut-off, which is for all the rows."""
-        if len(self._found) > 1 or self._derived or not self._analysis.is_plain:
-            return {}
-        overall = (cut for cut in self._each_cut() if cut.rows["threshold"].get("group") is None)
-        return {cut.score.name: cut for cut in islice(overall, len(self._analysis.names))}
+        return zones.zones_frame(self._table.found)
 
     @lazy
     def summary(self) -> "pl.DataFrame":
         """A row for each cut-off: its threshold, and each measure with its limits."""
-        cuts = [cut for cut in self._cuts if "tp" in cut.rows]
+        cuts = [cut for cut in self._table.cuts if "tp" in cut.rows]
         lines = [cut.line for cut in cuts]
         return summary_frame(lines, cuts, list(KEYS))
 
@@ -163,15 +86,20 @@ class Cutoffs(CohortResult):
     def _facts(self) -> Row:
         settings = "conf_level", "method", "prevalence", "seed", "boot_n"
         facts = {name: getattr(self, name) for name in settings}
-        return {**super()._facts(), **facts, "rule": self._description, "notes": self._notes()}
+        return {
+            **super()._facts(),
+            **facts,
+            "rule": self._table.description,
+            "notes": self._notes(),
+        }
 
     def _shown(self, most_rows: int, in_groups: bool = True) -> list[Table]:
         """Unless `in_groups`, subgroups show only their 2x2 tables."""
         n_cuts = sum(
             len(own.study.counts) * len(own.study.scores)
-            for own in chain.from_iterable(self._found)
+            for own in chain.from_iterable(self._table.found)
         )
-        cuts = list(islice(self._each_cut(), most_rows if n_cuts <= most_rows else _EXCERPT))
+        cuts = list(islice(self._table.each_cut(), most_rows if n_cuts <= most_rows else _EXCERPT))
         rest = (
             [f"{n_cuts - len(cuts):,} more cut-offs are left out. {FULL_TABLES}"]
             if n_cuts > len(cuts)
@@ -192,7 +120,7 @@ class Cutoffs(CohortResult):
         ]
         tables = [
             table(
-                f"Cut-offs, {self._description}, with their 2x2 tables",
+                f"Cut-offs, {self._table.description}, with their 2x2 tables",
                 counts,
                 [*KEYS.values(), "Model", "Positive if"],
                 rest,
@@ -202,7 +130,7 @@ class Cutoffs(CohortResult):
             cut
             for cut in cuts
             if "tp" in cut.rows
-            and (in_groups or self._derived or cut.rows["threshold"].get("group") is None)
+            and (in_groups or self._table.derived or cut.rows["threshold"].get("group") is None)
         ]
         if len(self._analysis.rows("thresholds").scores) <= ACROSS:
             tables.append(self._accuracy(measured, rest))
@@ -225,7 +153,10 @@ class Cutoffs(CohortResult):
 
     def _accuracy(self, cuts: list[Cut], footnotes: list[str]) -> Table:
         """A row for each measure in each segment, and a column for each of a few scores."""
-        kinds = {own.name: (own.heading, own.is_proportion) for own in self._analysis.plan.metrics}
+        kinds = {
+            own.name: (replace(own, rechosen=False).heading, own.kind.is_proportion)
+            for own in self._table.found[0][0].measures
+        }
         titles = {"threshold": ("Threshold", False), **kinds, "optimism": ("Optimism of J", False)}
         for how in "corrected", "interpolated":
             titles |= {
@@ -237,7 +168,9 @@ class Cutoffs(CohortResult):
         for cut, (measure, (title, percent)) in product(cuts, titles.items()):
             if row := cut.rows.get(measure):
                 text = (
-                    _threshold_cell(cut) if measure == "threshold" else estimate_text(row, percent)
+                    cut.with_limits
+                    if measure == "threshold"
+                    else estimate_text(row | {"interval": row["method"]}, percent)
                 )
                 cells.setdefault((*key_cells(row).values(), title), {})[cut.score.name] = text
                 if measure != "optimism" and not measure.endswith("corrected"):
@@ -248,21 +181,22 @@ class Cutoffs(CohortResult):
             [*head, *names],
             [[*keys, *(own.get(name, "") for name in names)] for keys, own in cells.items()],
             [False] * len(head) + [True] * len(names),
-            list(filter(None, [footnote("Intervals", methods), *footnotes])),
+            list(filter(None, [intervals_footnote(methods), *footnotes])),
         )
 
     def _notes(self) -> list[str]:
         notes = [fact for metric in self._analysis.plan.metrics for fact in Metric.facts(metric)]
         notes += wording.on_design(self._analysis)
         if self.boot_n:
+            negation = "not " if self._analysis.plan.interval == "published" else ""
             notes.append(
                 "A cut-off that is chosen from the data looks better on them than it will in use. "
                 "The corrected measures take off the bootstrap's estimate of that optimism, and "
-                "the limits are widened for it."
+                f"the limits are {negation}widened for it."
             )
             if self.zones is not None:
                 notes.append("The zones' limits take the cut-offs as given.")
-        if any(name.endswith("_interpolated") for name in next(self._each_cut()).rows):
+        if any(name.endswith("_interpolated") for name in next(self._table.each_cut()).rows):
             notes.append(
                 "The interpolated measure is the curve's at exactly the requirement, as in pROC. "
                 "All the others are the threshold's."
@@ -271,7 +205,7 @@ class Cutoffs(CohortResult):
             notes.append("The 2x2 tables count rows, without weights.")
         if any(
             np.isnan(own.values[own.sizes.holds(1, own.metric.needs)[:, 0]]).any()
-            for cuts in chain.from_iterable(self._found)
+            for cuts in chain.from_iterable(self._table.found)
             for own in cuts.estimates
         ):
             notes.append("An empty row or column of a 2x2 table leaves some measures undefined.")
@@ -279,21 +213,27 @@ class Cutoffs(CohortResult):
 
     def _how_found(self, said: Sequence[str] = ()) -> list[str]:
         """Sentences for a methods paragraph, which may have `said` some of it."""
-        analysis, rule = self._analysis, f"Cut-offs were {self._description}"
+        analysis, rule = self._analysis, f"Cut-offs were {self._table.description}"
         sentences = [] if any(own.startswith(rule) for own in said) else [f"{rule}."]
-        if "group" in self._found[0][0].keys and self.boot_n and not self._derived:
+        if "group" in self._table.found[0][0].keys and self.boot_n and not self._table.derived:
             sentences.append("Each subgroup had its own cut-offs.")
-        kinds = ((found.metric, found.interval_sentence) for found in analysis.overall)
-        sentences.append(
-            f"At the cut-offs, the {level_text(self.conf_level)} confidence intervals are "
-            f"{wording.for_each_metric(kinds)}."
+        each = [
+            (own.interval, found) for own in chain(*self._table.found) for found in own.estimates
+        ]
+        used = [
+            own
+            for interval, found in each
+            for own in wording.used_for(found, interval, self.conf_level)
+        ]
+        level = level_text(self.conf_level)
+        sentences += wording.of_recipes(
+            f"At the cut-offs, the {level} confidence intervals are", used
         )
         if self.boot_n:
             sentences.append(
                 "Each cut-off was chosen again in each bootstrap resample "
                 f"({analysis.plan.resampling}) to estimate the optimism of its sensitivity and "
-                "specificity, and each interval was widened to include that of the table "
-                "corrected for optimism."
+                "specificity."
             )
         return sentences
 
@@ -334,9 +274,9 @@ class Cutoffs(CohortResult):
         if kind is not None:
             check_choice("kind", kind, Literal["roc", "thresholds"])
         draw = cutoff_pictures.by_threshold if kind == "thresholds" else cutoff_pictures.on_roc
-        yield draw(analysis, model, self).noting(cutoff_pictures.too_many(analysis))
+        yield draw(analysis, model, self._table).noting(cutoff_pictures.too_many(analysis))
         if kind is None:
-            yield from cutoff_pictures.each_by_threshold(analysis, self)
+            yield from cutoff_pictures.each_by_threshold(analysis, self._table)
 
     def plot(
         self,
@@ -352,13 +292,3 @@ class Cutoffs(CohortResult):
         `model` chooses one model. "thresholds" shows the first by default.
         """
         return next(self._chosen_pictures(kind=kind, model=model)).dressed(title, colors).show(ax)
-
-
-def _threshold_cell(cut: Cut) -> str:
-    row, text = cut.rows["threshold"], cut.threshold.text
-    if row["estimate"] is None:
-        return ""
-    if row["lower"] is None or cut.threshold.named:
-        return text
-    digits = max(4, len(text.lstrip("-0.").partition("e")[0].replace(".", "")))
-    return f"{text} ({row['lower']:.{digits}g} to {row['upper']:.{digits}g})"

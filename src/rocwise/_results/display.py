@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from rocwise._inference.metric import Metric
+from rocwise._intervals.recipe import WIDENED
 from rocwise._options import Adjust
-from rocwise._report.document import Table, table
+from rocwise._report.document import MARK, Table, table
 from rocwise._report.numbers import count_text, level_text, number, p_text, with_span
 from rocwise._results import wording
 from rocwise._results.base import Row
@@ -37,9 +38,14 @@ ACROSS = 3
 Line = Mapping[str, Row]
 
 
-def interval_title(interval: str) -> str:
-    name, comma, rest = interval.partition(",")
-    return _INTERVAL_TITLES.get(name, name) + comma + rest
+def interval_title(label: str) -> str:
+    """The recipe's name, without what widened it."""
+    name = label.partition(WIDENED)[0]
+    return _INTERVAL_TITLES.get(name, name)
+
+
+def mark(label: str | None) -> str:
+    return MARK * (WIDENED in (label or ""))
 
 
 def key_text(key: str, value: object) -> str:
@@ -61,24 +67,29 @@ def model_text(row: Row) -> str:
     return str(Run(row["model"], row["run"], 0)) if row.get("run") is not None else row["model"]
 
 
-def estimate_text(row: Row, percent: bool) -> str:
+def pair_text(row: Row) -> str:
+    return " - ".join(str(row.get(f"model_{x}", row.get(f"group_{x}"))) for x in "ab")
+
+
+def estimate_text(row: Row, percent: bool, fraction: bool = True) -> str:
     text = with_span(row["estimate"], row["lower"], row["upper"], percent=percent)
-    if row.get("denominator"):
+    text += mark(row.get("interval"))
+    if fraction and row.get("denominator"):
         return f"{text}, {count_text(row['numerator'])}/{count_text(row['denominator'])}"
     return text
 
 
-def footnote(label: str, phrases: Iterable[tuple[str, str | None]]) -> str:
-    """From titles and what holds of each, as in "Intervals: exact for Sensitivity and PPV"."""
-    kinds: dict[str, dict[str, None]] = {}
-    for title, phrase in phrases:
-        if phrase:
-            kinds.setdefault(title, {})[phrase] = None
-    titled = [
-        (wording.in_a_sentence(title), " or ".join(sorted(own, key=len)))
-        for title, own in kinds.items()
-    ]
-    return f"{label}: {wording.for_each(titled)}." if titled else ""
+def intervals_footnote(labels: Iterable[tuple[str, str | None]]) -> str:
+    """From titles and their limits' labels, as in "Intervals: exact for sensitivity and PPV"."""
+    names: dict[str, dict[str, None]] = {}
+    reasons: set[str] = set()
+    for title, label in labels:
+        if label:
+            names.setdefault(wording.in_a_sentence(title), {})[interval_title(label)] = None
+            reasons.update(filter(None, label.partition(WIDENED)[2].split(" and ")))
+    titled = [(title, " or ".join(sorted(own, key=len))) for title, own in names.items()]
+    ours = f" {MARK} Widened by rocwise for {wording.joined(sorted(reasons))}." if reasons else ""
+    return f"Intervals: {wording.for_each(titled)}.{ours}" if titled else ""
 
 
 class _Entry(NamedTuple):
@@ -91,8 +102,11 @@ class _Entry(NamedTuple):
     headings: Mapping[str, str]
 
     def cells(self, metrics: Iterable[Metric]) -> dict[str, str]:
+        """A rule's measure is no fraction of fixed rows, so it is printed without one."""
         return {
-            self.headings[own.name]: estimate_text(self.line[own.name], own.is_proportion)
+            self.headings[own.name]: estimate_text(
+                self.line[own.name], own.kind.is_proportion, not own.rechosen
+            )
             for own in metrics
             if own.name in self.line
         }
@@ -149,7 +163,7 @@ def _turned(
     caption: str, entries: Sequence[_Entry], metrics: Sequence[Metric], footnotes: Sequence[str]
 ) -> Table:
     """A column for each model. Its further cells come just before the measures at a cut-off."""
-    n_plain = next((place for place, own in enumerate(metrics) if own.uses_cutoff), len(metrics))
+    n_plain = next((place for place, own in enumerate(metrics) if own.kind.at_cutoff), len(metrics))
     columns = (
         own.cells(metrics[:n_plain]) | own.extra | own.cells(metrics[n_plain:]) | own.note
         for own in entries
@@ -176,11 +190,10 @@ class Display:
         return next(metric for metric in self.metrics if metric.name == row["metric"])
 
     def _intervals(self, rows: Iterable[tuple[Metric, Row]]) -> str:
-        def title(metric: Metric, interval: str | None) -> str:
-            is_delong = interval == "wald" and metric.name in self.delong
-            return interval_title("delong" if is_delong else interval or "")
+        def label(metric: Metric, own: str | None) -> str | None:
+            return own and own.replace("wald", "delong" if metric.name in self.delong else "wald")
 
-        return footnote("Intervals", ((m.title, title(m, row.get("interval"))) for m, row in rows))
+        return intervals_footnote((own.title, label(own, row.get("interval"))) for own, row in rows)
 
     @property
     def _level(self) -> str:
@@ -206,7 +219,7 @@ class Display:
 
         if len(shown) > 2 and len(lines) <= ACROSS and not keyed:
             return [_turned(caption, entries, shown, remarks(shown))]
-        across = ACROSS - (keyed or any(metric.is_proportion for metric in shown))
+        across = ACROSS - (keyed or any(metric.kind.is_proportion for metric in shown))
         first, *later = (shown[start : start + across] for start in range(0, len(shown), across))
         rows = (own.head | own.extra | own.cells(first) | own.note for own in entries)
         tables = [table(caption, rows, _WORDS, remarks(first))]
@@ -226,13 +239,14 @@ class Display:
             metric: {row.get("baseline") for own, row in rows if own is metric}
             for metric in metrics
         }
-        chance = [
-            f"{with_span(value, percent=metric.is_proportion)} for "
-            f"{wording.in_a_sentence(metric.title)}"
-            for metric, (value, *others) in baselines.items()
-            if value is not None and not others
-        ]
-        return [self._intervals(rows), f"Chance gives {wording.joined(chance)}." if chance else ""]
+        by_name: dict[str, list[str]] = {}
+        for metric, (value, *others) in baselines.items():
+            if value is not None and not others:
+                text = with_span(value, percent=metric.kind.is_proportion)
+                own = by_name.setdefault(baseline_name(metric, value), [])
+                own.append(f"{text} for {wording.in_a_sentence(metric.title)}")
+        given = (f"{name} gives {wording.joined(texts)}." for name, texts in by_name.items())
+        return [self._intervals(rows), " ".join(given)]
 
     def differences(
         self, caption: str, rows: Sequence[Row], footnotes: Sequence[str] = (), without: str = ""
@@ -243,27 +257,32 @@ class Display:
                 **key_cells(row, without),
                 "Metric": self._metric(row).heading,
                 "Model": row.get("model", ""),
-                "Comparison": " - ".join(
-                    str(row.get(f"model_{x}", row.get(f"group_{x}"))) for x in "ab"
-                ),
+                "Comparison": pair_text(row),
                 **_counts(row),
                 "Difference": with_span(
                     row["difference"],
                     row["lower"],
                     row["upper"],
-                    percent=self._metric(row).is_proportion,
-                ),
+                    percent=self._metric(row).kind.is_proportion,
+                )
+                + mark(row.get("interval")),
                 "p": p_text(row["p_value"]),
                 _ADJUSTED[self.adjust]: p_text(row["p_adjusted"]) if several else "",
-                "Verdict": _verdict(row),
+                "Discordant": _discordant(row),
+                "Exact p": p_text(row.get("p_exact")),
+                "Verdict": verdict_text(row),
             }
             for row in rows
         )
         remarks = [
             "Differences of percentages are in percentage points."
-            if any(self._metric(row).is_proportion for row in rows)
+            if any(self._metric(row).kind.is_proportion for row in rows)
             else "",
             self._intervals((self._metric(row), row) for row in rows),
+            "Beside the rows that only the first or only the second has right, p is McNemar's "
+            "asymptotic one, and the exact p is the binomial test's."
+            if any(map(_discordant, rows))
+            else "",
         ]
         tested = any(row["lower"] is not None for row in rows)
         return table(
@@ -298,7 +317,17 @@ class Display:
         return table("Tests", cells, _WORDS, [*dict.fromkeys(left_out), *footnotes])
 
 
-def _verdict(row: Row) -> str:
+def baseline_name(metric: Metric, value: float) -> str:
+    if metric.curve == "decision":
+        return "Treating all" if value > 0 else "Treating none"
+    return "Chance"
+
+
+def _discordant(row: Row) -> str:
+    return "" if row.get("only_a") is None else f"{row['only_a']:,} : {row['only_b']:,}"
+
+
+def verdict_text(row: Row) -> str:
     if row.get("non_inferior") is None:
         return ""
     by = f" by over {row['margin']:g}" if row["margin"] else ""

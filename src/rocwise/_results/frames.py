@@ -43,6 +43,8 @@ _TYPES = {
             "numerator",
             "denominator",
             "n_needed",
+            "only_a",
+            "only_b",
         ],
         "Int64",
     ),

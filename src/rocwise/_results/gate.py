@@ -10,9 +10,11 @@ from rocwise._report.document import Document, printable
 from rocwise._report.numbers import rounding
 from rocwise._report.report import REPORT_ROWS, SCREEN_ROWS
 from rocwise._results.base import CohortResult, Row
-from rocwise._results.check import Check, worse_slices
+from rocwise._results.check import Check, verdict_of, worse_slices
 from rocwise._results.comparison import Comparison
+from rocwise._results.disagreements import OTHER
 from rocwise._results.frames import frame_of
+from rocwise._results.gate_checks import Checker
 from rocwise._results.gate_wording import GateWording
 from rocwise._results.references import cited_in
 from rocwise._study.cohort import Cohort
@@ -33,6 +35,7 @@ class Gate(CohortResult):
     margin: float | dict[str, float]
     #: The estimates, differences and figures.
     comparison: Comparison
+    _checker: Checker
     _checks: list[Check]
 
     @property
@@ -44,18 +47,23 @@ class Gate(CohortResult):
 
     @property
     def verdict(self) -> Literal["non-inferior", "worse", "inconclusive"]:
-        if any(check.status == "worse" for check in self._checks):
-            return "worse"
-        return "non-inferior" if self.passed else "inconclusive"
+        return verdict_of(self._checks)
 
     @property
     def _wording(self) -> GateWording:
         return GateWording(self.comparison, self._checks, self.candidate, self.reference)
 
-    @property
+    @lazy
     def sentence(self) -> str:
         """The verdict, and what decided it."""
-        return self._wording.verdict()
+        sentence = self._wording.verdict()
+        if self._checker.interval not in OTHER:
+            return sentence
+        interval, which = OTHER[self._checker.interval]
+        other = verdict_of(replace(self._checker, interval=interval).checks())
+        return sentence + (
+            f" With {which}, the verdict would be: {other}." * (other != self.verdict)
+        )
 
     @lazy
     def checks(self) -> "pl.DataFrame":

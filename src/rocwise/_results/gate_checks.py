@@ -11,12 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from rocwise._arrays import Floats, quietly
+from rocwise._arrays import NOISE, Floats, quietly
+from rocwise._inference.combining import withheld
 from rocwise._inference.estimates import Estimates, Pairs
-from rocwise._inference.hypotheses import adjusted
-from rocwise._inference.intervals import NOISE
-from rocwise._inference.margins import AtMargin
 from rocwise._inference.metric import Metric
+from rocwise._intervals.choose import differences, limits
+from rocwise._intervals.hypotheses import adjusted
+from rocwise._intervals.margins import AtMargin
+from rocwise._intervals.recipe import labels
 from rocwise._metrics.cutoff_options import chosen_in
 from rocwise._metrics.cutoff_rules import Chosen, Transferred
 from rocwise._metrics.gating import Gated, of_both_rates
@@ -41,13 +43,14 @@ class Checker:
     interval: Interval
     conf_level: float
     adjust: Adjust
+    emptied: Sequence[Emptied]
 
     @property
     def _pair(self) -> Pairs:
         return Pairs(np.array([self.candidate]), np.array([self.reference]))
 
     @quietly
-    def checks(self, emptied: Sequence[Emptied]) -> list[Check]:
+    def checks(self) -> list[Check]:
         overall, *slices = self.analysis.breakdowns
         checks = [own for found in overall.estimates for own in self._each(found, overall.keys)]
         checks += self._against_baselines()
@@ -55,24 +58,24 @@ class Checker:
             check for keys, own in slices for found in own for check in self._each(found, keys)
         ]
         checks += self._judged_together([*of_slices, *self._at_overall_cutoffs()])
-        return checks + [_of_emptied(checks[0], own) for own in emptied]
+        return checks + [_of_emptied(checks[0], own) for own in self.emptied]
 
     def _each(self, found: Estimates, keys: Keys, excused: float = 0.0) -> Iterator[Check]:
         """For each segment. A loss is not shown unless it is `excused` beyond the margin."""
         metric, pairs = found.metric, self._pair
         margin = check_margin({**self.margins, **self.gated.of_slices}[metric.name], metric)
         sign = metric.sign
-        gaps = found.differences(pairs, self.interval, self.conf_level)
-        held = AtMargin(found, pairs, gaps, margin, self.conf_level)
+        held = AtMargin(found, pairs, margin, self.interval, self.conf_level)
+        gaps, names = held.gaps, np.broadcast_to(labels(held.used), (len(found.values), 1))
         p_inferior = held.p_values("less" if sign > 0 else "greater", -sign * (margin + excused))
         tested = difference_columns(gaps, held.limits(), p_inferior)
         numbers = np.hstack([tested[name] for name in ("difference", "lower", "upper", "p_value")])
         if (unbounded := sign * gaps.values[:, 0] == np.inf).any():
             # Such as an LR+ without false positives. The two models' own limits bound the gain.
-            ends = np.array(found.limits(self.interval, self.conf_level))[:, unbounded]
+            ends = self._limits(found)[:, unbounded]
             numbers[unbounded, 1:3] = (ends[..., self.candidate] - ends[::-1, :, self.reference]).T
             numbers[unbounded, 3] = 1
-        growths, counts = held.growth_needed()[:, 0], self._counts(found, gaps.counts)
+        growths, counts = held.growth_needed()[:, 0], self._counts(found, gaps.extras)
         untested = self._untested(found, keys) if np.isnan(numbers).any() else []
         groups, outcomes = (keys.get(key, [None] * len(numbers)) for key in ("group", "outcome"))
         for segment, (difference, lower, upper, p_value) in enumerate(numbers.tolist()):
@@ -89,14 +92,18 @@ class Checker:
                 status=status,
                 reason=reason,
                 failed=status == "worse" or (status == "open" and must_clear),
+                interval=names[segment, 0],
                 p_inferior=p_value,
                 growth=growths[segment] if status == "open" else math.nan,
             )
 
-    def _counts(self, found: Estimates, of_pair: Any) -> Any:
+    def _limits(self, found: Estimates) -> Floats:
+        return np.array(limits(found, self.interval, self.conf_level)[:2])
+
+    def _counts(self, found: Estimates, of_pair: Mapping[str, Floats]) -> Any:
         """The negative and the positive rows that are compared: (2, segments)."""
-        if of_pair is not None:
-            return of_pair[..., 0]
+        if "n_positive" in of_pair:
+            return np.array([of_pair["n_negative"], of_pair["n_positive"]])[..., 0]
         counts = np.broadcast_to(found.counts, (2, *found.values.shape))
         return counts[..., [self.candidate, self.reference]].min(axis=-1)
 
@@ -107,7 +114,7 @@ class Checker:
         rows = np.broadcast_to(found.counts, (2, *shape))[..., old].T
         enough = (rows >= _ROWS_ENOUGH * np.array(found.metric.needs)).all(axis=1)
         enough &= rows.sum(axis=1) >= _ROWS_ENOUGH
-        least = sign * found.limits(self.interval, self.conf_level)[sign < 0][:, old]
+        least = sign * self._limits(found)[int(sign < 0)][:, old]
         useless = least <= sign * np.broadcast_to(found.baseline, shape)[:, old]
         works = found.usable[:, old] & np.isfinite(found.values[:, old]) & ~useless
         lost = works & (sign * found.values[:, self.candidate] != np.inf)
@@ -147,7 +154,7 @@ class Checker:
     def _at_overall_cutoffs(self) -> Iterator[Check]:
         """In use one threshold serves all, so a subgroup whose scores all sink loses its recall."""
         study, plan = self.analysis.study, self.analysis.plan
-        at_cutoff: list[Any] = [own for own in plan.metrics if own.uses_cutoff]
+        at_cutoff: list[Any] = [own for own in plan.metrics if own.kind.at_cutoff]
         if not (study and study.groups and at_cutoff):
             return
         cutoff, metrics = at_cutoff[0].rule, []
@@ -157,20 +164,21 @@ class Checker:
         if not (metrics := metrics + self.gated.rates_at(cutoff)):
             return
         resampled = metrics if self.interval == "percentile" else []
-        analysis = analyse(study, plan._replace(metrics=tuple(metrics), resampled=tuple(resampled)))
+        plan = plan._replace(metrics=tuple(metrics), resampled=tuple(resampled))
+        analysis = study.remember(Checker, lambda: analyse(study, plan))
         pooled = analysis.breakdowns[1 if study.outcomes else 0]
-        for place, metric in enumerate(metrics):
+        for place, metric in enumerate(analysis.plan.metrics):
             # Where a rate is not gated overall, a slice may lose as much of it as all rows do.
             excused = 0.0
             if metric.name in (*self.gated.of_slices, *self.gated.guards):
-                gaps = pooled.estimates[place].differences(self._pair, "wald", self.conf_level)
+                gaps = differences(pooled.estimates[place], self._pair, "wald", self.conf_level)
                 excused = np.fmax.reduce(-gaps.values, axis=None, initial=0)
             unchosen = np.ravel(~pooled.estimates[place].sizes.holds(1, (True, True)))
             for keys, estimates in analysis.by_group:
                 found = estimates[place]
                 if keys.get("outcome", [None])[0] is not None and chosen and unchosen.any():
                     lacking = np.tile(unchosen, len(study.groups.levels))
-                    found = found.withheld(lacking, "no cut-off could be chosen", values=True)
+                    found = withheld(found, lacking, "no cut-off could be chosen", values=True)
                 yield from self._each(found, keys, excused)
 
     def _against_baselines(self) -> Iterator[Check]:
@@ -178,11 +186,11 @@ class Checker:
         models, rates = [self.candidate, self.reference], []
         for found in self.analysis.overall:
             (value, old), metric, shape = found.values[0, models], found.metric, found.values.shape
-            lower, upper = np.array(found.limits(self.interval, self.conf_level))[:, 0, models[0]]
+            lower, upper = self._limits(found)[:, 0, models[0]]
             baseline, of_old = np.broadcast_to(found.baseline, shape)[0, models]
-            margin, counts = self.margins[metric.name], self._counts(found, None)[:, 0]
+            margin, counts = self.margins[metric.name], self._counts(found, {})[:, 0]
             guard = metric.name in self.gated.guards
-            if metric.uses_cutoff and np.isnan(baseline):
+            if metric.kind.at_cutoff and np.isnan(baseline):
                 rates.append([value, value - lower, upper - value, old - margin])
                 both = of_both_rates(metric)
             elif not guard and metric.sign * (old - of_old) <= margin:

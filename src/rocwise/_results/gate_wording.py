@@ -11,7 +11,7 @@ from rocwise._report.numbers import count_text, level_text, number, span, with_s
 from rocwise._results import wording
 from rocwise._results.check import RARE_FAILURES, Check, one_a_slice, worse_slices
 from rocwise._results.comparison import Comparison
-from rocwise._results.display import key_cells
+from rocwise._results.display import intervals_footnote, key_cells, mark
 
 _NAMED = 5
 _CUTOFFS = {"overall": " at the overall cut-offs", "own": " at its own cut-offs"}
@@ -99,7 +99,7 @@ class GateWording:
         return f"on {counts}{lacking}{dropped}"
 
     def _thresholds(self) -> str:
-        cuts = self.comparison.cutoffs._of_models if self.comparison.cutoffs else {}
+        cuts = self.comparison.cutoffs._table.of_models if self.comparison.cutoffs else {}
         each = [f"{name} {cut.condition()}" for name, cut in cuts.items()]
         return f"Positive if: {'; '.join(each)}." if each else ""
 
@@ -179,7 +179,7 @@ class GateWording:
                 "Metric": own.metric.heading,
                 "Cut-off": own.cutoff or "",
                 "Against": own.against if several else "",
-                "Difference": with_span(own.difference, own.lower, own.upper),
+                "Difference": with_span(own.difference, own.lower, own.upper) + mark(own.interval),
                 "Margin": f"{own.margin:g}",
                 "Pos.": count_text(own.counts[1]),
                 "Neg.": count_text(own.counts[0]),
@@ -190,7 +190,8 @@ class GateWording:
         )
         level = level_text(self.comparison.conf_level)
         caption = f"Checks: {self.candidate} - {self.reference} ({level} CI)"
-        return table(caption, cells, _TEXTS)
+        footnote = intervals_footnote((own.metric.title, own.interval) for own in order)
+        return table(caption, cells, _TEXTS, [footnote])
 
 
 def _margins(checks: Sequence[Check]) -> str:

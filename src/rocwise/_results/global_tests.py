@@ -7,10 +7,12 @@ from operator import itemgetter
 import numpy as np
 
 from rocwise._arrays import quietly
-from rocwise._inference import hypotheses
 from rocwise._inference.estimates import Estimates, all_pairs
-from rocwise._inference.groups import Groups
-from rocwise._inference.hypotheses import Verdict, no_verdict
+from rocwise._intervals import hypotheses
+from rocwise._intervals.chance import against_chance
+from rocwise._intervals.choose import differences, obstacle_to_tests
+from rocwise._intervals.groups import Groups
+from rocwise._intervals.hypotheses import Verdict, no_verdict
 from rocwise._options import Adjust, Interval
 from rocwise._results.analysis import Analysis
 from rocwise._results.base import Row
@@ -46,11 +48,13 @@ def equality_tests(analysis: Analysis, interval: Interval, conf_level: float) ->
         pairs = all_pairs(len(names))
         for found in analysis.overall:
             verdict = no_verdict("the models have different rows")
-            if len(names) > max(_FEW_MODELS, found.sizes.fewer.item() / _ROWS_A_MODEL):
+            if reason := obstacle_to_tests(found):
+                verdict = no_verdict(reason)
+            elif len(names) > max(_FEW_MODELS, found.sizes.fewer.item() / _ROWS_A_MODEL):
                 verdict = no_verdict("too many models for so few rows")
             elif not analysis.gapped:
                 verdict = hypotheses.models_equal(
-                    found, pairs, found.differences(pairs, interval, 0.95)
+                    found, pairs, differences(found, pairs, interval, conf_level)
                 )
             rows += _rows("models equal", found, [(None, None)], [verdict])
     for breakdown in analysis.by_group:
@@ -62,10 +66,12 @@ def equality_tests(analysis: Analysis, interval: Interval, conf_level: float) ->
 
 
 @quietly
-def chance_tests(analysis: Analysis) -> list[Row]:
-    keys = list(product([None], analysis.names))
+def chance_tests(analysis: Analysis, conf_level: float) -> list[Row]:
+    keys, plan = list(product([None], analysis.names)), analysis.plan
     by_metric = [
-        _rows("chance", found, keys, found.against_chance(analysis.plan.resampling))
+        _rows(
+            "chance", found, keys, against_chance(found, plan.resampling, plan.interval, conf_level)
+        )
         for found in analysis.overall
     ]
     return [row for of_model in zip(*by_metric, strict=True) for row in of_model]

@@ -13,7 +13,7 @@ from rocwise._report.numbers import level_text
 from rocwise._report.plots.lettering import with_limits
 from rocwise._results.analysis import Analysis
 from rocwise._results.base import Row
-from rocwise._results.display import interval_title
+from rocwise._results.display import interval_title, mark
 from rocwise._results.wording import by_delong
 
 if TYPE_CHECKING:
@@ -68,8 +68,9 @@ class Legends:
             for metric in metrics
             for row in self.rows(metric)
         } - {None}
-        named = f" {interval_title(kinds.pop())}" if len(kinds) == 1 else ""
-        return f"{level_text(self.conf_level)}{named} CI"
+        names, widened = set(map(interval_title, kinds)), " widened" * any(map(mark, kinds))
+        named = f" {names.pop()}" if len(names) == 1 else ""
+        return f"{level_text(self.conf_level)}{widened}{named} CI"
 
     def heading(self, metrics: Sequence[Metric]) -> str:
         """Says what the labels' numbers are."""

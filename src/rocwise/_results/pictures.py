@@ -17,7 +17,7 @@ from rocwise._results.base import refuse_figure_options
 from rocwise._results.charts import check_band
 from rocwise._results.curve_pictures import CurvePictures
 from rocwise._results.curve_tables import check_thresholds_apply
-from rocwise._results.cutoffs import Cutoffs
+from rocwise._results.cutoff_table import CutoffTable
 from rocwise._results.forest_pictures import ForestPictures
 from rocwise._results.legends import Legends
 from rocwise._results.wording import in_a_sentence, joined
@@ -56,7 +56,7 @@ class Gallery:
     n_pairs: int
     conf_level: float
     interval: Interval
-    cutoffs: Cutoffs | None = None
+    cutoffs: CutoffTable | None = None
 
     def chosen(self, kind: Any = None, **options: Any) -> Iterator[Picture]:
         """With the options of `plot`: one kind of picture, or else a report's."""
@@ -88,7 +88,7 @@ class Gallery:
         if kinds and metrics[_MOST_FORESTS:]:
             titles = joined(in_a_sentence(metric.title) for metric in metrics[_MOST_FORESTS:])
             notes.append(f"The forest plots of {titles} are left out.")
-        at_cutoffs = self.cutoffs._analysis.view(models, False) if self.cutoffs else None
+        at_cutoffs = self.cutoffs.analysis.view(models, False) if self.cutoffs else None
         if at_cutoffs:
             notes += cutoff_pictures.too_many(at_cutoffs)
 
@@ -149,7 +149,7 @@ class Gallery:
             band = "pointwise" if few else None
         check_band(band, kind)
         # Those of one subgroup do not lie on the curves of all rows, nor the other way round.
-        cutoffs = None if by_group or (self.cutoffs and self.cutoffs._derived) else self.cutoffs
+        cutoffs = None if by_group or (self.cutoffs and self.cutoffs.derived) else self.cutoffs
         legends = Legends(analysis, self.estimates, self.conf_level, self.interval)
         if kind in ("roc", "pr"):
             return replace(

@@ -8,7 +8,6 @@ import numpy as np
 from rocwise._arrays import Floats, quietly
 from rocwise._inference.metric import Metric
 from rocwise._messages import InputError, listing
-from rocwise._metrics.calibration import calibration_curve
 from rocwise._report.numbers import level_text
 from rocwise._report.plots.canvas import Picture
 from rocwise._report.plots.curves import Chart, Curve
@@ -16,9 +15,9 @@ from rocwise._report.plots.lettering import short
 from rocwise._report.plots.spreads import Spread, SpreadChart
 from rocwise._results.analysis import Analysis, Series
 from rocwise._results.charts import LARGEST
-from rocwise._results.curve_tables import TREAT_ALL, TREAT_NONE, Line, lines
+from rocwise._results.curve_tables import TREAT_ALL, TREAT_NONE, Line, calibration_line, lines
 from rocwise._results.cutoff_pictures import FEW_MODELS, choose_series, in_order
-from rocwise._results.cutoffs import Cutoffs
+from rocwise._results.cutoff_table import CutoffTable
 from rocwise._results.legends import Legends
 from rocwise._study.score import Score
 
@@ -42,16 +41,13 @@ def _calibrated(
     analysis: Analysis, conf_level: float
 ) -> tuple[list[tuple[Series, Line]], dict[str, InputError]]:
     """The curves that can be fitted, and what is wrong with the others. It refuses if none can."""
-    options = analysis.plan.prevalence, analysis.plan.resampling.stratified, conf_level
     fitted, faults = [], {}
     for series in in_order(analysis, "calibration"):
         series.score.probabilities("Calibration")
         try:
-            curve = calibration_curve(series.study, series.place, *options)
+            fitted.append((series, calibration_line(series, analysis.plan, conf_level)))
         except InputError as error:
             faults[series.label] = error
-        else:
-            fitted.append((series, Line(series.keys, *curve)))
     if faults and not fitted:
         raise next(iter(faults.values()))
     return fitted, faults
@@ -115,7 +111,7 @@ def decision(analysis: Analysis, conf_level: float, banded: bool, thresholds: An
     return chart.picture(f"Decision curve: the net benefit of treating from each risk on.{remark}")
 
 
-def scores(analysis: Analysis, model: str | None, cutoffs: Cutoffs | None) -> Picture:
+def scores(analysis: Analysis, model: str | None, cutoffs: CutoffTable | None) -> Picture:
     everything, each = in_order(analysis, "scores"), choose_series(analysis, "scores", model)
     ends = np.array([_ends(series.score) for series in each])
     if ends.min() < 0 or ends.max() > 1 or any(series.score.categories for series in each):
@@ -128,7 +124,7 @@ def scores(analysis: Analysis, model: str | None, cutoffs: Cutoffs | None) -> Pi
     # A category's cut-off lies at the edge of its bar.
     shift = (0.5 if first.lower_is_positive else -0.5) if first.categories else 0.0
     cuts = [
-        [cut.threshold.number + shift for cut in cutoffs._cuts_of(own)] if cutoffs else []
+        [cut.threshold.number + shift for cut in cutoffs.cuts_of(own)] if cutoffs else []
         for own in each
     ]
     caption = "The scores of the positives (up) and the negatives (down), as shares of their class."

@@ -6,8 +6,11 @@ import numpy as np
 
 from rocwise._arrays import Indices
 from rocwise._inference.estimates import Estimates, all_pairs
-from rocwise._inference.groups import Groups
-from rocwise._inference.hypotheses import adjusted
+from rocwise._inference.metric import follows_prevalence
+from rocwise._intervals.groups import Groups
+from rocwise._intervals.hypotheses import adjusted
+from rocwise._intervals.recipe import labels
+from rocwise._metrics.calibration import of_risks
 from rocwise._options import Adjust, Interval
 from rocwise._results import tables, wording
 from rocwise._results.analysis import Analysis, Breakdown
@@ -35,9 +38,9 @@ def count_rows(analysis: Analysis) -> int:
 
 def notes(analysis: Analysis) -> list[str]:
     texts, metrics = [], analysis.plan.metrics
-    if following := [own for own in metrics if own.follows_prevalence and own.better]:
+    if following := [own for own in metrics if follows_prevalence(own) and own.better]:
         titles = wording.joined(wording.in_a_sentence(own.title) for own in following)
-        restatable = all(own.restates_groups for own in metrics)
+        restatable = not any(map(of_risks, metrics))
         advice = " Restate for one prevalence to rule that out." if restatable else ""
         texts.append(f"Subgroups can differ in {titles} by their prevalence alone.{advice}")
     if (count := count_rows(analysis)) > MOST_SAVED:
@@ -78,4 +81,5 @@ def _tested(
 ) -> Block:
     gaps = Groups(found, interval, conf_level).differences(a, b)
     tested = tables.difference_columns(gaps, gaps.limits(conf_level), gaps.p_values())
-    return {**tested, "p_adjusted": adjusted(tested["p_value"], adjust)}
+    name = np.where(np.isnan(tested["p_value"]), np.array(None), labels(gaps.used))
+    return {**tested, "p_adjusted": adjusted(tested["p_value"], adjust), "interval": name}

@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING
 
 from rocwise._inference.metric import Metric
 from rocwise._results.base import Row
+from rocwise._results.cutoff_table import Cut, CutoffTable
 from rocwise._results.display import Line
 from rocwise._results.frames import frame_of
 
 if TYPE_CHECKING:
     import polars as pl
-
-    from rocwise._results.cutoffs import Cut, Cutoffs
 
 #: The measures that go with a cut-off.
 AT_A_CUTOFF = "sensitivity", "specificity", "ppv", "npv"
@@ -20,14 +19,14 @@ _ENDINGS = {"estimate": "", "lower": "_lower", "upper": "_upper"}
 
 
 def with_cutoffs(
-    lines: Sequence[Line], cutoffs: "Cutoffs | None", metrics: Sequence[Metric]
-) -> tuple[list[Line], list["Cut | None"]]:
+    lines: Sequence[Line], cutoffs: CutoffTable | None, metrics: Sequence[Metric]
+) -> tuple[list[Line], list[Cut | None]]:
     """Each model's cut-off and its measures, if it has just one, for all the rows.
 
     A function that has the name of one of those measures would pass for it, so then there is none.
     """
-    clash = any(metric.name in AT_A_CUTOFF and not metric.uses_cutoff for metric in metrics)
-    own = cutoffs._of_models if cutoffs and not clash else {}
+    clash = any(metric.name in AT_A_CUTOFF and not metric.kind.at_cutoff for metric in metrics)
+    own = cutoffs.of_models if cutoffs and not clash else {}
     cuts = [own.get(next(iter(line.values()))["model"]) for line in lines]
     added = [
         {name: row for name, row in cut.line.items() if name in AT_A_CUTOFF and name not in line}
@@ -39,7 +38,7 @@ def with_cutoffs(
 
 
 def summary_frame(
-    lines: Sequence[Line], cuts: Sequence["Cut | None"], keys: Sequence[str] = ()
+    lines: Sequence[Line], cuts: Sequence[Cut | None], keys: Sequence[str] = ()
 ) -> "pl.DataFrame":
     import polars as pl
 
@@ -59,7 +58,7 @@ def summary_frame(
     return pl.DataFrame(columns)
 
 
-def _head(line: Line, cut: "Cut | None", keys: Sequence[str]) -> Row:
+def _head(line: Line, cut: Cut | None, keys: Sequence[str]) -> Row:
     first = next(iter(line.values()))
     head: Row = {
         key: first[key]

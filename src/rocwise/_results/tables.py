@@ -9,18 +9,25 @@ import numpy as np
 from rocwise._arrays import Floats, Limits
 from rocwise._inference.estimates import Estimates, Pairs, all_pairs
 from rocwise._inference.metric import Metric
-from rocwise._inference.pivots import Pivot
+from rocwise._intervals.choose import limits, obstacle_to_tests
+from rocwise._intervals.pivots import Pivot
+from rocwise._intervals.tables import is_fraction
 from rocwise._messages import InputError, arg, listing
+from rocwise._metrics.means import Sums
+from rocwise._metrics.table import table_of
 from rocwise._options import Adjust, Alternative, Interval, check_choice, check_number
 from rocwise._results.analysis import Breakdown
 from rocwise._results.frames import Block, Sheet, frame
-from rocwise._results.wording import FOLD_CAVEAT
 from rocwise._study.labels import find_label
 
 if TYPE_CHECKING:
     import polars as pl
 
 MAX_ROWS = 10_000_000
+FOLD_CAVEAT = (
+    "Estimates are means over the folds. Their intervals leave out the variability of training, "
+    "so differences get no interval and no test."
+)
 
 #: From an alternative and a null value to p-values.
 Test = Callable[[Alternative, float], Floats]
@@ -91,10 +98,10 @@ def check_margin(given: Any, metric: Metric) -> float:
             f"{metric.name!r} has no such direction. Leave it out or, if it is a function, "
             "say which with `rocwise.metric(function, better=...)`."
         )
-    if margin >= metric.span - 1e-12:
+    if margin >= (span := metric.bounds[1] - metric.bounds[0]) - 1e-12:
         raise InputError(
             f"{arg.margin} is {margin:g}, and {metric.name!r} cannot differ by more than "
-            f"{metric.span:g}, so any model would pass. Pass the loss that you can accept in it."
+            f"{span:g}, so any model would pass. Pass the loss that you can accept in it."
         )
     return margin
 
@@ -119,20 +126,22 @@ def estimates_frame(
 
 
 def interval_columns(found: Estimates, interval: Interval, conf_level: float) -> Block:
-    lower, upper = found.limits(interval, conf_level)
-    return {"std_error": found.std_errors, "lower": lower, "upper": upper}
+    lower, upper, std_errors, _ = limits(found, interval, conf_level)
+    return {"std_error": std_errors, "lower": lower, "upper": upper}
 
 
 def fraction_columns(found: Estimates) -> dict[str, Floats]:
-    known = np.where(np.isnan(found.values), np.nan, 1.0)
-    return {
-        name: counts * known
-        for name, counts in zip(("numerator", "denominator"), found.fraction or (), strict=False)
-    }
+    """The numerator and the denominator, if it is a plain fraction of rows."""
+    if not is_fraction(found) or found.sizes.weighted or found.n_folds or found.mean:
+        return {}
+    metric: Any = found.metric
+    sums = np.concatenate([own.source.sums for own in found.apart or [found]], axis=-1)
+    hits, totals = np.where(np.isnan(found.values), np.nan, metric.fraction(table_of(Sums(*sums))))
+    return {"numerator": hits, "denominator": totals}
 
 
 def note_column(found: Estimates, grouped: bool) -> Block:
-    return {"note": found.notes} if grouped or found.unbounded.any() else {}
+    return {"note": found.notes} if grouped or found.obstacles.astype(bool).any() else {}
 
 
 def differences_frame(
@@ -141,14 +150,14 @@ def differences_frame(
     pairs: Pairs,
     columns: Callable[[Estimates], Block],
 ) -> "pl.DataFrame":
-    """A row for each segment, metric and pair. Means over folds get only the difference."""
+    """A row for each segment, metric and pair. Untestable ones get only the difference."""
     check_rows("differences", count_differences(breakdowns, pairs))
     model_a, model_b = (np.array(names, object).take(models) for models in pairs)
 
     def block(found: Estimates) -> Block:
         start = {"metric": found.metric.name, "model_a": model_a, "model_b": model_b}
         tested = columns(found)
-        if found.n_folds:
+        if obstacle_to_tests(found):
             tested = dict.fromkeys(tested) | {"difference": tested["difference"]}
         return {**start, **tested}
 
@@ -171,9 +180,9 @@ def check_rows(table: str, count: int, most: int = MAX_ROWS) -> None:
         )
 
 
-def difference_columns(differences: Pivot, limits: Limits, p_values: Floats) -> Block:
+def difference_columns(differences: Pivot, ends: Limits, p_values: Floats) -> Block:
     untested = np.isnan(differences.std_errors)
-    lower, upper, p_value = np.where(untested, np.nan, [*limits, p_values])
+    lower, upper, p_value = np.where(untested, np.nan, [*ends, p_values])
     spread = {"std_error": differences.std_errors, "lower": lower, "upper": upper}
     return {"difference": differences.values, **spread, "p_value": p_value}
 

@@ -2,46 +2,41 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
+import numpy as np
+
+from rocwise._arrays import Array, Bools
 from rocwise._inference.estimates import Estimates
-from rocwise._inference.metric import Metric
+from rocwise._inference.metric import Kind, Metric
+from rocwise._inference.runs import of_each_run, runs_of
+from rocwise._intervals.choose import AS_WALD, choose, limits
+from rocwise._intervals.recipe import Recipe
 from rocwise._messages import listing
 from rocwise._options import Adjust, Interval
 from rocwise._report.numbers import level_text
 from rocwise._results.analysis import Analysis
 from rocwise._results.base import Row
 from rocwise._results.references import citation_ends
+from rocwise._results.tables import FOLD_CAVEAT, Contrasts
 from rocwise._study.cohort import Cohort
 from rocwise._version import __version__
 
-if TYPE_CHECKING:
-    from rocwise._results.tables import Contrasts
-
-FOLD_CAVEAT = (
-    "Estimates are means over the folds. Their intervals leave out the variability of training, "
-    "so differences get no interval and no test."
-)
 TRAINING_CAVEAT = (
     "Intervals allow for the choice of cases, and not for the variability of training or readers."
 )
-_INTERVALS = {
-    "wald": "Wald intervals",
-    "logit": "Wald intervals on the logit scale",
-    "percentile": "bootstrap percentile intervals",
-    "bca": "bias-corrected and accelerated bootstrap intervals (Efron 1987)",
-}
 ADJUSTMENTS: dict[Adjust, str] = {
     "holm": "Holm's (1979) adjustment",
     "fdr": "Benjamini and Hochberg's (1995) adjustment",
 }
 _TESTS = {
     "models equal": "That all models are equal was tested by a Wald test of their differences.",
-    "groups equal": "That the subgroups are equal was tested by a test of heterogeneity, "
-    "with the spreads that their intervals imply.",
+    "groups equal": "That the subgroups are equal was tested by the test of their difference or, "
+    "for more than two, by Cochran's Q{}.",
     "chance": "Each model was tested against chance by {}.",
 }
 _SEED = re.compile(r"resamples, seed -?\d+$")
+#: A recipe, and the title of what it was used for.
+Use = tuple[str, Recipe]
 #: A word, and then what may be a citation or a seed in brackets.
 _ASIDE = re.compile(r"(\S+) \(([^()]*\d)\)")
 
@@ -51,15 +46,14 @@ def joined(words: Iterable[str]) -> str:
     return f"{', '.join(most)} and {last}" if most else last
 
 
-def for_each(phrases: Iterable[tuple[str, str]], link: str = " for") -> str:
+def for_each(phrases: Iterable[tuple[str, str]], link: str = " for", named: bool = False) -> str:
     """From titles and phrases, "this for A and B; and that for C", or only "this" if all agree."""
-    titles: dict[str, list[str]] = {}
+    titles: dict[str, dict[str, None]] = {}
     for title, phrase in phrases:
-        titles.setdefault(phrase, []).append(title)
-    if len(titles) == 1:
-        return next(iter(titles))
-    *most, last = (f"{phrase}{link} {joined(own)}" for phrase, own in titles.items())
-    return f"{'; '.join(most)}; and {last}"
+        titles.setdefault(phrase, {})[title] = None
+    named = named or len({frozenset(own) for own in titles.values()}) > 1
+    *most, last = (own + f"{link} {joined(titles[own])}" * named for own in titles)
+    return f"{'; '.join(most)}; and {last}" if most else last
 
 
 def for_each_metric(phrases: Iterable[tuple[Metric, str]]) -> str:
@@ -97,7 +91,7 @@ def on_design(analysis: Analysis) -> list[str]:
             "A case-control study cannot show the prevalence, so what depends on it, such as "
             "predictive values, is left out."
         )
-        if any(not (own.has_influence or own.uses_cutoff) for own in analysis.plan.metrics):
+        if any(own.kind is Kind.FUNCTION for own in analysis.plan.metrics):
             notes.append("Functions are of the rows as they are, at the sample's prevalence.")
     if sizes.weighted and sizes.may_lack_heavy.any():
         lacking = "positives" if sizes.may_lack_heavy[0, 1] else "negatives"
@@ -115,11 +109,12 @@ def paragraph(cohort: Cohort, sentences: Iterable[str]) -> str:
 
     def once(found: re.Match[str]) -> str:
         word, aside = found.groups()
-        work = word + aside if aside.isdigit() else aside
-        if work in seen and (found.end(2) in ends or _SEED.search(aside)):
-            return word
-        seen.add(work)
-        return found[0]
+        if not (found.end(2) in ends or _SEED.search(aside)):
+            return found[0]
+        key = word * aside.isdigit()
+        new = [own for own in aside.split("; ") if key + own not in seen]
+        seen.update(key + own for own in new)
+        return f"{word} ({'; '.join(new)})" if new else word
 
     return " ".join([*_of_data(cohort), _ASIDE.sub(once, text)])
 
@@ -153,54 +148,69 @@ def _of_data(cohort: Cohort) -> list[str]:
     if cohort.lower_is_positive:
         sentences.append(f"Lower values of {joined(cohort.lower_is_positive)} meant positive.")
     if cohort.n_clusters:
-        sentences.append(
-            "Variances and resampling took whole clusters as the independent units (Obuchowski "
-            "1997)."
-        )
+        sentences.append("Variances and resampling took whole clusters as the independent units.")
     if cohort.weighted:
         sentences.append("Estimates, intervals and tests applied the sampling weights.")
     return sentences
 
 
 def by_delong(analysis: Analysis, interval: Interval) -> list[str]:
-    """The metrics whose limits are DeLong's own: Wald's, from his variance of independent rows."""
-    if interval != "wald" or analysis.folded or not analysis.is_plain:
+    """The metrics whose Wald limits are DeLong's own."""
+    parts = ((found.apart or [found])[0] for found in analysis.overall)
+    return [own.metric.name for own in parts if choose(own, interval) == AS_WALD]
+
+
+def uses(found: Estimates, used: Array, given: Bools) -> list[Use]:
+    """The recipes of the limits that are given."""
+    title = in_a_sentence(found.metric.title)
+    title = f"{title} (mean over {found.mean.over})" if found.mean else title
+    return [
+        (title, own) for own in dict.fromkeys(np.broadcast_to(used, given.shape)[given].tolist())
+    ]
+
+
+def used_for(found: Estimates, interval: Interval, conf_level: float) -> list[Use]:
+    own = limits(found, interval, conf_level)
+    of_runs = used_for(found.mean.terms, interval, conf_level) if runs_of(found) else []
+    return uses(found, own.used, ~np.isnan(own.lower)) + of_runs
+
+
+def of_recipes(opening: str, used: Sequence[Use]) -> list[str]:
+    """What each metric had, and then what our additions did, where they did anything."""
+    if not used:
         return []
-    plain = (found for found in analysis.overall if found.sizes.plain)
-    return [found.metric.name for found in plain if found.method == "delong"]
+    sentences = [f"{opening} {for_each(((title, own.cited) for title, own in used), ', for')}."]
+    if ours := [(title, added.sentence) for title, own in used for added in sorted(own.additions)]:
+        each = for_each(ours, ", for", named=len({title for title, _ in used}) > 1)
+        sentences.append(f"By additions of its own, rocwise widened these limits {each}.")
+    return sentences
+
+
+def _source(found: Estimates, resampling: object) -> str:
+    if of_each_run(found).replicates is not None:
+        return f"the bootstrap ({resampling})"
+    if found.metric.kind is not Kind.ROC or found.sizes.weighted:
+        return "influence values"
+    by_cluster = found.sizes.clustered
+    return (
+        "DeLong's method (DeLong, DeLong and Clarke-Pearson 1988)"
+        + ", summed by cluster (Obuchowski 1997)" * by_cluster
+    )
 
 
 def of_estimates(analysis: Analysis, interval: Interval, conf_level: float) -> list[str]:
-    plan, delong = analysis.plan, by_delong(analysis, interval)
-    bootstrap = f"the bootstrap ({plan.resampling})"
+    plan, every = analysis.plan, (own for _, each in analysis.breakdowns for own in each)
+    used = [use for found in every for use in used_for(found, interval, conf_level)]
     sources = (
-        (metric, bootstrap if metric in plan.resampled else metric.influence_names[1])
-        for metric in plan.metrics
+        (own.metric, _source(own, plan.resampling)) for own in analysis.breakdowns[-1].estimates
     )
-
-    def limits(found: Estimates) -> tuple[Metric, str]:
-        if found.metric.name in delong:
-            return found.metric, "DeLong intervals"
-        return found.metric, _INTERVALS.get(interval) or found.interval_sentence
-
     sentences = [
         f"We estimated {joined(metric.definition for metric in plan.metrics)}.",
         *metric_facts(plan.metrics),
+        *["A model's estimate is the mean over its runs."] * _has_runs(analysis),
         f"Standard errors came from {for_each_metric(sources)}.",
-        f"The {level_text(conf_level)} confidence intervals are "
-        f"{for_each_metric(map(limits, analysis.overall))}.",
+        *of_recipes(f"The {level_text(conf_level)} confidence intervals are", used),
     ]
-    if interval == "score" and not analysis.is_plain:
-        sentences.append(
-            "Means over runs or outcomes have Student t intervals instead, on the logit or log "
-            "scale where the measure is bounded, and widened as far as their terms' own limits "
-            "combine to (MOVER; Zou, Huang and Zhang 2009)."
-        )
-    if _has_runs(analysis):
-        sentences.append(
-            "A model's estimate is the mean over its runs, with both cases and runs taken as "
-            "random (Obuchowski and Rockette 1995), on Hillis's (2007) degrees of freedom."
-        )
     return [*sentences, FOLD_CAVEAT] if analysis.folded else sentences
 
 
@@ -208,40 +218,27 @@ def _has_runs(analysis: Analysis) -> bool:
     return analysis.study is not None and analysis.study.has_runs
 
 
-def of_differences(analysis: Analysis, interval: Interval, contrasts: "Contrasts") -> list[str]:
-    if analysis.folded or not contrasts.pairs.a.size:
-        return []
-    delong, runs = by_delong(analysis, interval), _has_runs(analysis)
-
-    def test(found: Estimates) -> tuple[Metric, str]:
-        if interval == "score" or runs:
-            return found.metric, found.differences_sentence
-        return found.metric, "DeLong's test" if found.metric.name in delong else "a Wald test"
-
+def of_differences(analysis: Analysis, contrasts: Contrasts, used: Sequence[Use]) -> list[str]:
     rows = "on the same observations"
     if analysis.gapped:
         rows = "on the observations that both of a pair had"
-        if runs:
+        if _has_runs(analysis):
             rows = f"with each run on its own observations (two single runs, {rows})"
-    sentences = [f"Models were compared {rows}, by {for_each_metric(map(test, analysis.overall))}."]
-    if analysis.overall[0].sizes.clustered and not runs:
-        sentences.append("Because of the clusters, these used Student's t distribution.")
-    if contrasts.margins:
-        sentences.append(
-            "Non-inferiority required the interval to rule out a loss of "
-            f"{of_margins(contrasts.margins, analysis.plan.metrics)}. To allow for rare failures, "
-            "rocwise takes the variance on the side of loss as at least the margin times the most "
-            "that one case can cost."
-        )
+    sentences = of_recipes(f"Models were compared {rows}, by", used)
+    if used and contrasts.margins:
+        margins = of_margins(contrasts.margins, analysis.plan.metrics)
+        sentences.append(f"Non-inferiority required the interval to rule out a loss of {margins}.")
     return sentences
 
 
-def of_tests(analysis: Analysis, contrasts: "Contrasts", tests: Sequence[Row]) -> list[str]:
+def of_tests(analysis: Analysis, contrasts: Contrasts, tests: Sequence[Row]) -> list[str]:
     """The tests other than the paired ones, and what holds of all the p-values."""
     done, sentences = [row for row in tests if row["p_value"] is not None], []
+    textbook = analysis.plan.interval in ("wald", "published")
+    ours = "" if textbook else ", which rocwise gives the spreads that the intervals imply"
     for test, sentence in _TESTS.items():
         if kinds := dict.fromkeys(f"a {r['method']} test" for r in done if r["test"] == test):
-            sentences.append(sentence.format(" or ".join(kinds)))
+            sentences.append(sentence.format(" or ".join(kinds) if test == "chance" else ours))
     n_pairs = 0 if analysis.folded else contrasts.pairs.a.size
     if not (n_pairs or done):
         return sentences

@@ -9,13 +9,13 @@ import numpy as np
 from rocwise._arrays import quietly
 from rocwise._inference.estimation import estimate
 from rocwise._inference.metric import at_prevalence
-from rocwise._inference.shapes import Plan
+from rocwise._intervals.choose import limits
 from rocwise._metrics.cutoff_rules import Chosen, Zone
 from rocwise._metrics.measures import PositiveRatio, Ppv
 from rocwise._report.document import Table, table
 from rocwise._report.numbers import count_text, level_text, with_span
 from rocwise._results.base import Row
-from rocwise._results.cutoff_table import Cuts, counts_called, score_columns
+from rocwise._results.cutoff_sheet import Cuts, counts_called, score_columns
 from rocwise._results.display import KEYS, key_cells, model_text
 from rocwise._results.frames import Sheet, frame
 from rocwise._study.score import Threshold
@@ -25,13 +25,14 @@ if TYPE_CHECKING:
 
 
 @quietly
-def zones_frame(found: Sequence[Sequence[Cuts]], plan: Plan, conf_level: float) -> "pl.DataFrame":
+def zones_frame(found: Sequence[Sequence[Cuts]]) -> "pl.DataFrame":
     """From each cut-off's `Cuts` in each breakdown."""
-    sheets = [_sheet(of_part, plan, conf_level) for of_part in zip(*found, strict=True)]
+    sheets = [_sheet(of_part) for of_part in zip(*found, strict=True)]
     return frame(sheets, metrics_inside=True)
 
 
-def _sheet(cuts: Sequence[Cuts], plan: Plan, conf_level: float) -> Sheet:
+def _sheet(cuts: Sequence[Cuts]) -> Sheet:
+    plan = cuts[0].plan
     estimates, study, rules = cuts[0].estimates, cuts[0].study, tuple(own.rule for own in cuts)
     by_model = zip(*(own.thresholds for own in cuts), strict=True)
     names = np.array(
@@ -48,12 +49,12 @@ def _sheet(cuts: Sequence[Cuts], plan: Plan, conf_level: float) -> Sheet:
     for count, name in enumerate(names):
         zone = Zone(rules, count)
         measures = PositiveRatio(rule=zone), Ppv(rule=zone, prevalence=plan.prevalence)
-        ratio, risk = estimate(study, measures, (), plan.resampling)
+        ratio, risk = estimate(study, measures, measures * plan.resamples_all, plan.resampling)
         n_negative, n_positive = counts_called(study, zone, ratio)
         block: dict[str, Any] = {**score_columns(study), "zone": name}
         block |= {"n_positive": n_positive, "n_negative": n_negative}
         for column, own in [("lr", ratio), ("risk", risk)][: 1 if plan.lacks_prevalence else 2]:
-            lower, upper = own.limits("score", conf_level)
+            lower, upper, *_ = limits(own, cuts[0].interval, cuts[0].conf_level)
             block |= {column: own.values, f"{column}_lower": lower, f"{column}_upper": upper}
         blocks.append(block)
     # A segment that is too small to choose cut-offs has no zones.
@@ -77,7 +78,7 @@ def crossing_cautions(found: Sequence[Sequence[Cuts]]) -> list[str]:
     crossed = []
     for pair in zip(*found, strict=True):
         if pair[0].keys.get("group", [None])[0] is None or pair[0] is found[0][0]:
-            out, into = (cuts.estimates[0].details[:2, 0].sum(axis=0) for cuts in pair)
+            out, into = (cuts.estimates[0].source.sums[:2, 0].sum(axis=0) for cuts in pair)
             crossed += np.array(pair[0].study.names)[out < into].tolist()
     return [
         f"The cut-offs of {name!r} cross: any threshold between them meets both requirements, so "

@@ -162,8 +162,14 @@ class Sizes:
         enough = (self.classes.units >= np.multiply(needs, n_units)).all(axis=1, keepdims=True)
         return enough & (self.n_units >= n_units)
 
-    def shortfall(self, segment: int, needs: Needs) -> str:
-        """Why a segment that lacks two units of a class can give no interval."""
+    def shortfalls(self, needs: Needs) -> Array:
+        """Why each segment can give no interval, if it cannot: (segments, 1)."""
+        reasons = np.full(self.n_units.shape, None)
+        for segment in () if self.fewest >= 2 else np.flatnonzero(~self.holds(2, needs)):
+            reasons[segment] = self._shortfall(int(segment), needs)
+        return reasons
+
+    def _shortfall(self, segment: int, needs: Needs) -> str:
         rows, units = self.classes.rows[segment], self.classes.units[segment]
         if not rows.any():
             return "no rows"

@@ -1,20 +1,14 @@
 """Tests beyond a single pair of models."""
 
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from rocwise._arrays import Floats
-from rocwise._inference.intervals import NOISE
-from rocwise._inference.pivots import Pivot
+from rocwise._arrays import NOISE, Floats
+from rocwise._inference.estimates import Estimates, Pairs
+from rocwise._intervals.pivots import Pivot
 from rocwise._options import Adjust
-
-if TYPE_CHECKING:
-    from rocwise._inference.estimates import Estimates, Pairs
-
-#: Tests that rest on the default limits take them at this level.
-_LEVEL = 0.95
 
 
 class Verdict(NamedTuple):
@@ -40,16 +34,7 @@ def adjusted(p_values: Floats, adjust: Adjust = "holm") -> Floats:
     return np.minimum(found, 1.0)
 
 
-def against_baseline(estimates: "Estimates") -> list[Verdict]:
-    """The test that the default limits imply."""
-    pivot, baseline = estimates.pivot(_LEVEL), estimates.baseline
-    if np.isnan(baseline).all():
-        return [no_verdict("chance has no value of its own")] * estimates.values.shape[1]
-    found = zip(pivot.statistic(baseline)[0], pivot.p_values(null=baseline)[0], strict=True)
-    return [Verdict(float(z), None, float(p), "score") for z, p in found]
-
-
-def models_equal(estimates: "Estimates", pairs: "Pairs", differences: Pivot) -> Verdict:
+def models_equal(estimates: Estimates, pairs: Pairs, differences: Pivot) -> Verdict:
     """DeLong's chi-square, for any metric, from the differences of all pairs."""
     count = estimates.values.shape[1]
     variances = np.zeros((count, count))

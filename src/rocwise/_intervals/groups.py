@@ -6,16 +6,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocwise._arrays import Bools, Floats, Indices, quietly
+from rocwise._arrays import NOISE, Floats, Indices, quietly
 from rocwise._inference.estimates import Estimates
-from rocwise._inference.hypotheses import Verdict, chi_square, no_verdict
-from rocwise._inference.intervals import NOISE
+from rocwise._inference.metric import Kind, follows_prevalence, has_influence
 from rocwise._inference.moments import correlation_of
-from rocwise._inference.pivots import Pivot, denoised, mover
+from rocwise._inference.runs import runs_of
+from rocwise._intervals.choose import limits, obstacle_to_tests, pivot
+from rocwise._intervals.hypotheses import Verdict, chi_square, no_verdict
+from rocwise._intervals.pivots import Pivot, denoised, mover
+from rocwise._intervals.recipe import Recipe, made_from
+from rocwise._intervals.tables import MOVER
 from rocwise._lazy import lazy
 from rocwise._options import Interval
 
 _MOST_LINKED = 2000
+_WELCH = Recipe("t", "Welch's t test", (), Pivot)
 
 
 @dataclass(frozen=True)
@@ -44,9 +49,9 @@ class Groups:
     @lazy
     def obstacle(self) -> str | None:
         """Why the subgroups cannot be tested against each other, if they cannot."""
-        if self.found.n_folds:
-            return "the variability of training is left out"
-        if self._n_clusters and not self.found.metric.has_influence:
+        if reason := obstacle_to_tests(self.found):
+            return reason
+        if self._n_clusters and not has_influence(self.found.metric):
             return "clusters span subgroups, and the metric has no influence values"
         if (self._n_clusters or self.found.source.study.has_runs) and len(
             self.found.values
@@ -54,20 +59,43 @@ class Groups:
             return f"over {_MOST_LINKED:,} subgroups share clusters or runs"
         return None
 
+    @property
+    def recipe(self) -> Recipe:
+        kind = self.found.metric.kind
+        by_errors = not kind.at_cutoff if self.interval == "wald" else kind is Kind.ROC
+        return _WELCH if by_errors and self.interval in ("wald", "published") else MOVER
+
+    @lazy
+    def _make_up(self) -> Indices:
+        """A number for each segment. It differs where means are over different outcomes."""
+        mean = (self.found.mean.terms if runs_of(self.found) else self.found).mean
+        if not mean:
+            return np.zeros(len(self.found.values), np.intp)
+        return np.unique(mean.counted, axis=0, return_inverse=True)[1].ravel()
+
     @lazy
     def _pivot(self) -> Pivot:
         found = self.found
-        if self.interval != "wald":
-            return found.pivot(self.conf_level, self.interval)
+        if self.recipe == MOVER:
+            return pivot(found, self.interval, self.conf_level)
         # As in pROC's unpaired test, each group has one degree of freedom less than its units.
         df = np.minimum(found.df, np.maximum(found.sizes.n_units - 1, 1))
-        return Pivot(found.values, found.std_errors, np.broadcast_to(df, found.values.shape))
+        return Pivot(
+            found.values,
+            limits(found, self.interval, self.conf_level).std_errors,
+            np.broadcast_to(df, found.values.shape),
+        )
 
     def _correlations(self) -> Iterator[Floats | None]:
         """For each model, of the segments' estimates."""
+        runs = runs_of(self.found)
+        for model, of_cases in enumerate(self._of_clusters()):
+            yield runs.across_segments(model, of_cases) if runs else of_cases
+
+    def _of_clusters(self) -> Iterator[Floats | None]:
         found, study = self.found, self.found.source.study
         if not self._n_clusters:
-            yield from (found.across_segments(m, None) for m in range(found.values.shape[1]))
+            yield from [None] * found.values.shape[1]
             return
         from scipy.sparse import csr_array
 
@@ -76,41 +104,51 @@ class Groups:
             np.arange(len(study.counts)).repeat(study.segments.lengths),
             study.root.clusters.take(study.roots),
         )
-        for model, influence in enumerate(found.source.influence):
+        for influence in found.source.influence:
             deviations = csr_array((influence, cells), (len(study.counts), self._n_clusters))
-            yield found.across_segments(
-                model, correlation_of((deviations @ deviations.T).toarray())
-            )
+            yield correlation_of((deviations @ deviations.T).toarray())
 
     @quietly
     def differences(self, a: Indices, b: Indices) -> Pivot:
         """Segments a less segments b: (pairs, models)."""
         first, second = self._pivot.take(a, 0), self._pivot.take(b, 0)
         correlations = np.full(first.values.shape, np.nan if self.obstacle else 0.0)
-        for model, own in enumerate(() if self.obstacle else self._correlations()):
-            correlations[:, model] = 0.0 if own is None else own[a, b]
-        correlations[self.found.make_up[a] != self.found.make_up[b]] = np.nan
-        x, y = self.found.std_errors[a], self.found.std_errors[b]
+        for model, matrix in enumerate(() if self.obstacle else self._correlations()):
+            correlations[:, model] = 0.0 if matrix is None else matrix[a, b]
+        correlations[self._make_up[a] != self._make_up[b]] = np.nan
+        own = limits(self.found, self.interval, self.conf_level)
+        x, y, used = (
+            own.std_errors[a],
+            own.std_errors[b],
+            np.broadcast_to(own.used, own.lower.shape),
+        )
         variances = np.maximum(x * x + y * y - 2 * correlations * x * y, 0)
         values, std_errors = denoised(first.values - second.values, np.sqrt(variances))
-        df, span = first.df, self.found.metric.span
-        if self.interval == "wald":
+        df, span = first.df, self.found.span
+        if self.recipe == _WELCH:
             df = np.fmin((x * x + y * y) ** 2 / (x**4 / df[a] + y**4 / df[b]), np.inf)
-        return Pivot(values, std_errors, df, (-span, span), mover(first, second, correlations))
+        spreads = mover(first, second, correlations)
+        return Pivot(
+            values, std_errors, df, (-span, span), spreads, made_from(self.recipe, used[a], used[b])
+        )
 
     @quietly
     def equal(self, families: Indices) -> list[Verdict]:
         """For each family of segments and each model, how far they lie from a common value."""
         n_models = self.found.values.shape[1]
-        reason = self.obstacle if self.found.metric.compares_groups else "needs a common prevalence"
+        metric, reason = self.found.metric, self.obstacle
+        if metric.curve == "pr" and follows_prevalence(metric):
+            reason = "needs a common prevalence"
         if reason:
             return [no_verdict(reason)] * (len(families) * n_models)
         numbers = np.array([self._pivot.values, self._pivot.below, self._pivot.above])
+        if self.interval == "published" and self.recipe == MOVER:  # Cochran's Q
+            numbers[1:] = self.found.std_errors
         verdicts = {}
         for model, correlation in enumerate(self._correlations()):
             for place, family in enumerate(families):
                 columns = numbers[:, family, model]
-                used: Bools = np.isfinite(columns).all(axis=0) & (columns[1:].max(axis=0) > NOISE)
+                used = np.isfinite(columns).all(axis=0)
                 verdicts[place, model] = self._equal(
                     family[used], columns[:, used], model, correlation
                 )
@@ -121,12 +159,14 @@ class Groups:
     ) -> Verdict:
         if segments.size < 2:
             return no_verdict("needs two subgroups with both classes")
-        if np.ptp(self.found.make_up[segments]):
+        if np.ptp(self._make_up[segments]):
             return no_verdict("the subgroups' averages are of different outcomes")
         if segments.size == 2:  # It is then the test of their difference.
             gap = self._two(*segments.tolist())
             df = np.broadcast_to(gap.df, gap.values.shape)[0, model]
             return chi_square(gap.statistic()[0, model].item() ** 2, 1, None, df.item())
+        if (columns[1:].max(axis=0) <= NOISE).any():
+            return no_verdict("a subgroup has no spread")
         own = None if correlation is None else correlation[np.ix_(segments, segments)]
         if own is not None and self.found.source.study.has_runs:
             own = _exchangeable(own)

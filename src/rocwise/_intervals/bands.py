@@ -1,7 +1,7 @@
 """Confidence bands for curves, from the bootstrap.
 
 Resamples never leave the range of the data, so near a curve's ends they agree too well. There the
-bands are widened to what binomial counts allow.
+default bands are widened to what binomial counts allow.
 """
 
 from typing import NamedTuple
@@ -10,8 +10,9 @@ import numpy as np
 
 from rocwise._arrays import Bools, Floats
 from rocwise._inference.distributions import percentile_limits, quantiles, z_value
-from rocwise._inference.intervals import wilson
 from rocwise._inference.resamples import Resampling, bootstrap, count_lost
+from rocwise._intervals.formulas import wilson
+from rocwise._messages import InputError, arg
 from rocwise._ranking.trace import precision
 from rocwise._study.study import Study
 
@@ -42,8 +43,18 @@ def curve_bands(
     conf_level: float,
     prevalence: float | None,
     simultaneous: bool = False,
+    published: bool = False,
 ) -> list[Band]:
     """For each model's "roc" or "pr" curve."""
+    if published and simultaneous:
+        raise InputError(f"The simultaneous band is rocwise's own. Leave out {arg.interval}.")
+    if published:
+        x = _LEVELS if kind == "roc" else _LEVELS[1:-1]
+        points = _crossings(study, resampling, x, of_fp=kind == "roc")[1]
+        each = (
+            y if kind == "roc" else precision(fpr, y, prevalence or own) for y, fpr, own in points
+        )
+        return [Band(x, *percentile_limits(y, conf_level)) for y in each]
     if kind == "roc":
         return roc_bands(study, resampling, conf_level, simultaneous)
     return pr_bands(study, resampling, conf_level, prevalence)

@@ -1,0 +1,1 @@
+"""From `Estimates` to limits and tests. `choose` says which recipe gives them."""

@@ -1,0 +1,208 @@
+"""Which recipe gives which limits, and which of our additions then widen the default ones."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from rocwise._arrays import Limits
+from rocwise._inference.estimates import Estimates, Pairs, all_pairs
+from rocwise._inference.metric import Kind, has_influence, is_restated
+from rocwise._inference.runs import OverRuns, runs_of
+from rocwise._intervals import choice, normal, resampled, skewness, tables, unseen
+from rocwise._intervals.formulas import scale_of
+from rocwise._intervals.normal import student
+from rocwise._intervals.pivots import OfRuns, Pivot, join, pivot_from_limits
+from rocwise._intervals.recipe import Intervals, Recipe, bounded
+from rocwise._metrics.confusion import is_required
+from rocwise._options import Interval
+
+#: DeLong's, under the name that they were asked for by.
+AS_WALD = replace(normal.DELONG, name="wald"), replace(normal.DELONG_TEST, name="wald")
+
+
+def choose(found: Estimates, interval: Interval) -> tuple[Recipe, Recipe]:
+    """The recipes for the estimates, and for their differences."""
+    metric, kind, sizes = found.metric, found.metric.kind, found.sizes
+    scale, single = scale_of(metric.bounds), not (found.mean or found.n_folds)
+    design: normal.Df = (
+        "runs" if runs_of(found) else "clusters" if found.df.min() < np.inf else "normal"
+    )
+    placements = kind is Kind.ROC and single and found.replicates is None and not sizes.weighted
+    delong = placements and not sizes.clustered
+
+    if interval == "published":
+        usual = "log" if kind in (Kind.RATIO, Kind.MEANS) and scale == "log" else ""
+        if design == "runs":
+            return student("", design)
+        if placements:
+            return (
+                (normal.DELONG, normal.DELONG_TEST)
+                if delong
+                else (normal.OBUCHOWSKI, normal.OBUCHOWSKI_TEST)
+            )
+        if kind.at_cutoff and not (found.mean or metric.rechosen):
+            own, test = tables.of_table(found), tables.of_two_tables(found)
+            if own in (tables.EXACT, tables.KORN_GRAUBARD, tables.KOOPMAN, tables.BAYES):
+                return own, test if test == tables.TANGO else student("", "normal")[1]
+            usual = "logit" if is_restated(metric) and getattr(metric, "ratio", None) else usual
+        if found.replicates is not None:
+            return resampled.PERCENTILE, resampled.PERCENTILE_TEST
+        return student(usual, "normal")
+
+    if interval != "score":
+        own, test = AS_WALD if delong else student("", design)
+        others = {
+            "logit": student(scale, design)[0],
+            "percentile": resampled.PERCENTILE,
+            "bca": resampled.BCA,
+        }
+        return others.get(interval, own), test
+
+    if found.mean:
+        return student(scale, "runs" if design == "runs" else "classes")
+    if metric.rechosen:
+        return resampled.PERCENTILE, resampled.IMPLIED_TEST
+    if kind.at_cutoff:
+        return tables.of_table(found), tables.of_two_tables(found)
+    own, test = student(scale, "sandwich" if kind is Kind.COEFFICIENT else "classes")
+    if kind is Kind.ROC:
+        return normal.SCORE, normal.DELONG_TEST if delong else test if sizes.clustered else student(
+            "", "normal"
+        )[1]
+    return own if has_influence(metric) else resampled.EXPANDED_BCA, test
+
+
+def obstacle_to_tests(found: Estimates) -> str | None:
+    if found.n_folds:
+        return "the variability of training is left out"
+    return "the requirement sets it" if is_required(found.metric) else None
+
+
+def limits(found: Estimates, interval: Interval, conf_level: float) -> Intervals:
+    return found.remember((interval, conf_level), lambda: _limits(found, interval, conf_level))
+
+
+def _limits(found: Estimates, interval: Interval, conf_level: float) -> Intervals:
+    if found.apart:
+        parts = (np.broadcast_arrays(*limits(own, interval, conf_level)) for own in found.apart)
+        own = Intervals(*map(np.hstack, zip(*parts, strict=True)))
+    else:
+        own = _by_recipe(found, interval, conf_level)
+    if (runs := runs_of(found)) and (runs.n_runs == 1).any():  # One run keeps its own.
+        alone = map(runs.first, limits(runs.terms, interval, conf_level))
+        own = own.unless(runs.n_runs == 1, Intervals(*alone))
+    lower, upper, std_errors = map(found.masked, own[:3])
+    return Intervals(lower, upper, std_errors, own.used)
+
+
+def _by_recipe(found: Estimates, interval: Interval, conf_level: float) -> Intervals:
+    metric, asked = found.metric, interval
+    if is_required(metric) and interval != "published" and not found.mean:
+        interval = "score"  # No other allows for the choice of the threshold.
+    if (recipe := choose(found, interval)[0]) == normal.OBUCHOWSKI:
+        found = normal.with_obuchowskis_variance(found)
+    own = recipe.limits(found, conf_level)
+    if interval == "score":
+        if found.mean:
+            return skewness.in_mean(found, own, limits(found.mean.terms, interval, conf_level)[:2])
+        if metric.kind is Kind.ROC and found.without_spread.any():
+            own = own.unless(found.without_spread, normal.NEWCOMBE.limits(found, conf_level))
+        own = choice.in_estimates(found, own, conf_level)
+        return unseen.in_estimates(found, own, conf_level)
+    # A table's measure is never certain, and the logit of a certain estimate is undefined.
+    empty = found.usable & ~(own.lower < own.upper)
+    if not (empty.any() and (metric.kind.at_cutoff or asked == "logit")):
+        return own
+    if not metric.kind.at_cutoff:
+        return own.unless(empty, limits(found, "score", conf_level))
+    of_mean = replace(_OF_TERMS, make=partial(_of_terms, interval))
+    return own.unless(
+        empty, (of_mean if found.mean else tables.of_table(found)).limits(found, conf_level)
+    )
+
+
+def _of_terms(interval: Interval, found: Estimates, conf_level: float) -> Limits:
+    of_terms = limits(found.mean.terms, interval, conf_level)[:2]
+    return bounded(found, skewness.of_mean(found, of_terms))
+
+
+_OF_TERMS = Recipe(
+    "MOVER", "the terms' own intervals, combined", ("Zou, Huang and Zhang 2009",), _of_terms
+)
+
+
+def pivot(found: Estimates, interval: Interval, conf_level: float) -> Pivot:
+    """Each estimate's own statistic, as its limits imply."""
+    return pivot_from_limits(found.values, limits(found, interval, conf_level)[:2], conf_level)
+
+
+def differences(found: Estimates, pairs: Pairs, interval: Interval, conf_level: float) -> Pivot:
+    key = pairs.a.tobytes(), pairs.b.tobytes(), interval, conf_level
+    return found.remember(key, lambda: _differences(found, pairs, interval, conf_level))
+
+
+def _differences(found: Estimates, pairs: Pairs, interval: Interval, conf_level: float) -> Pivot:
+    a, b = pairs
+    if not a.size:
+        return replace(normal.paired("normal", found, pairs), used=np.array(normal.DELONG_TEST))
+    if found.of_pair:
+        gaps = join([_of_pair(own, interval, conf_level) for own in map(found.of_pair, a, b)])
+    elif runs := runs_of(found):
+        gaps = _of_runs(found, runs, pairs, interval, conf_level)
+    else:
+        gaps = _tested(found, pairs, interval, conf_level)
+    known, usable = (own[:, a] & own[:, b] for own in (~np.isnan(found.values), found.usable))
+    return replace(
+        gaps,
+        values=np.where(known, gaps.values, np.nan),
+        std_errors=np.where(usable, gaps.std_errors, np.nan),
+    )
+
+
+def _of_pair(found: Estimates, interval: Interval, conf_level: float) -> Pivot:
+    gaps = differences(found, all_pairs(2), interval, conf_level)
+    counts = {"n_positive": found.counts[1, :, :1], "n_negative": found.counts[0, :, :1]}
+    return replace(gaps, extras={**counts, **gaps.extras})
+
+
+def _of_runs(
+    found: Estimates, runs: OverRuns, pairs: Pairs, interval: Interval, conf_level: float
+) -> Pivot:
+    """Two models with one run each are compared as they would be alone."""
+    single, parts = (runs.n_runs[:, pairs.a] == 1) & (runs.n_runs[:, pairs.b] == 1), []
+    if (several := ~single.all(axis=0)).any():
+        parts.append(
+            _tested(found, Pairs(pairs.a[several], pairs.b[several]), interval, conf_level)
+        )
+    if not single.any():
+        return parts[0]
+    n_scores = runs.terms.values.shape[1]
+    firsts = runs.first(np.arange(n_scores))
+    codes, places = np.unique(
+        (firsts[:, pairs.a] * n_scores + firsts[:, pairs.b])[single], return_inverse=True
+    )
+    order = np.tile(several.cumsum() - 1, (len(single), 1))
+    order[single] = several.sum() + places
+    alone = differences(runs.terms, Pairs(*np.divmod(codes, n_scores)), interval, conf_level)
+    return join([*parts, alone], order)
+
+
+def _tested(found: Estimates, pairs: Pairs, interval: Interval, conf_level: float) -> Pivot:
+    kind = found.metric.kind
+    if (recipe := choose(found, interval)[1]) == normal.OBUCHOWSKI_TEST:
+        found = normal.with_obuchowskis_variance(found)
+    gaps: Pivot = replace(recipe.make(found, pairs, conf_level), used=np.array(recipe))
+    if interval != "score" or recipe.name.startswith(tables.TANGO.name):
+        return gaps
+    own = limits(found, interval, conf_level)[:2]
+    if found.mean:
+        of_terms = partial(differences, found.mean.terms, interval=interval, conf_level=conf_level)
+        gaps = skewness.in_mean_differences(found, pairs, gaps, of_terms, conf_level)
+    elif found.metric.rechosen:
+        gaps = choice.in_differences(found, pairs, gaps, conf_level)
+    if not found.mean and (kind.is_area or kind.at_cutoff):
+        gaps = unseen.in_differences(found, pairs, gaps, own, conf_level)
+    if runs_of(found) or (not found.mean and (kind.is_area or kind is Kind.LOSS)):
+        gaps = skewness.in_differences(found, pairs, gaps, own, conf_level)
+    return OfRuns(**vars(gaps), conf_level=conf_level) if runs_of(found) else gaps
