@@ -2,11 +2,13 @@
 
 import ast
 import doctest
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
 
 import rocwise as rw
+from rocwise._inference.metric import Metric
 from rocwise._metrics.registry import METRICS
 
 PACKAGE = Path(rw.__file__).parent
@@ -42,6 +44,25 @@ def test_imports_run_downward():
         if not part.startswith("__"):
             upward += [(path, to) for to in imported(tree) - {part} if HEIGHT[to] >= HEIGHT[part]]
     assert upward == []
+
+
+def test_no_files_import_each_other_in_a_circle():
+    """Even inside a function, or only for types."""
+    modules = {
+        ".".join(["rocwise", *path.with_suffix("").parts]).removesuffix(".__init__"): tree
+        for path, tree in SOURCES.items()
+    }
+    graph = {name: set() for name in modules}
+    for name, tree in modules.items():
+        for node in (node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)):
+            each = (f"{node.module}.{alias.name}" for alias in node.names)
+            graph[name] |= {own if own in modules else node.module for own in each}
+    assert set(TopologicalSorter(graph).static_order()) >= set(modules)
+
+
+def test_a_metric_declares_little():
+    members = {name for name in [*dir(Metric), *Metric.__annotations__] if name[0] != "_"}
+    assert len(members) <= 20
 
 
 def test_renderers_import_nothing_that_computes():

@@ -74,7 +74,11 @@ class Estimates:
         return ~(self.obstacles.astype(bool) | np.isnan(self.values))
 
     def masked(self, values: Any, blank: Any = np.nan) -> Any:
-        return np.where(self.usable, values, blank)
+        return values if self._all_usable else np.where(self.usable, values, blank)
+
+    @lazy
+    def _all_usable(self) -> bool:
+        return bool(self.usable.all())
 
     @property
     def notes(self) -> Array:

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from rocwise._arrays import Limits
+from rocwise._arrays import Floats, Limits
 from rocwise._inference.estimates import Estimates, Pairs, all_pairs
 from rocwise._inference.metric import Kind, has_influence, is_restated
 from rocwise._inference.runs import OverRuns, runs_of
@@ -92,17 +92,26 @@ def _limits(found: Estimates, interval: Interval, conf_level: float) -> Interval
     if (runs := runs_of(found)) and (runs.n_runs == 1).any():  # One run keeps its own.
         alone = map(runs.first, limits(runs.terms, interval, conf_level))
         own = own.unless(runs.n_runs == 1, Intervals(*alone))
-    lower, upper, std_errors = map(found.masked, own[:3])
-    return Intervals(lower, upper, std_errors, own.used)
+    return Intervals(found.masked(own.lower), found.masked(own.upper), own.used)
+
+
+def std_errors(found: Estimates, interval: Interval) -> Floats:
+    """Those that the limits go by."""
+    if found.apart:
+        return found.masked(np.hstack([std_errors(own, interval) for own in found.apart]))
+    return _prepared(found, interval).std_errors
+
+
+def _prepared(found: Estimates, interval: Interval) -> Estimates:
+    clustered = interval == "published" and choose(found, interval)[0] == normal.OBUCHOWSKI
+    return normal.with_obuchowskis_variance(found) if clustered else found
 
 
 def _by_recipe(found: Estimates, interval: Interval, conf_level: float) -> Intervals:
     metric, asked = found.metric, interval
     if is_required(metric) and interval != "published" and not found.mean:
         interval = "score"  # No other allows for the choice of the threshold.
-    if (recipe := choose(found, interval)[0]) == normal.OBUCHOWSKI:
-        found = normal.with_obuchowskis_variance(found)
-    own = recipe.limits(found, conf_level)
+    own = choose(found, interval)[0].limits(_prepared(found, interval), conf_level)
     if interval == "score":
         if found.mean:
             return skewness.in_mean(found, own, limits(found.mean.terms, interval, conf_level)[:2])
@@ -189,10 +198,9 @@ def _of_runs(
 
 
 def _tested(found: Estimates, pairs: Pairs, interval: Interval, conf_level: float) -> Pivot:
-    kind = found.metric.kind
-    if (recipe := choose(found, interval)[1]) == normal.OBUCHOWSKI_TEST:
-        found = normal.with_obuchowskis_variance(found)
-    gaps: Pivot = replace(recipe.make(found, pairs, conf_level), used=np.array(recipe))
+    kind, recipe = found.metric.kind, choose(found, interval)[1]
+    gaps: Pivot = recipe.make(_prepared(found, interval), pairs, conf_level)
+    gaps = replace(gaps, used=np.array(recipe))
     if interval != "score" or recipe.name.startswith(tables.TANGO.name):
         return gaps
     own = limits(found, interval, conf_level)[:2]

@@ -11,7 +11,7 @@ from rocwise._inference.estimates import Estimates
 from rocwise._inference.metric import Kind, follows_prevalence, has_influence
 from rocwise._inference.moments import correlation_of
 from rocwise._inference.runs import runs_of
-from rocwise._intervals.choose import limits, obstacle_to_tests, pivot
+from rocwise._intervals.choose import limits, obstacle_to_tests, pivot, std_errors
 from rocwise._intervals.hypotheses import Verdict, chi_square, no_verdict
 from rocwise._intervals.pivots import Pivot, denoised, mover
 from rocwise._intervals.recipe import Recipe, made_from
@@ -74,17 +74,17 @@ class Groups:
         return np.unique(mean.counted, axis=0, return_inverse=True)[1].ravel()
 
     @lazy
+    def _errors(self) -> Floats:
+        return std_errors(self.found, self.interval)
+
+    @lazy
     def _pivot(self) -> Pivot:
         found = self.found
         if self.recipe == MOVER:
             return pivot(found, self.interval, self.conf_level)
         # As in pROC's unpaired test, each group has one degree of freedom less than its units.
         df = np.minimum(found.df, np.maximum(found.sizes.n_units - 1, 1))
-        return Pivot(
-            found.values,
-            limits(found, self.interval, self.conf_level).std_errors,
-            np.broadcast_to(df, found.values.shape),
-        )
+        return Pivot(found.values, self._errors, np.broadcast_to(df, found.values.shape))
 
     def _correlations(self) -> Iterator[Floats | None]:
         """For each model, of the segments' estimates."""
@@ -117,19 +117,15 @@ class Groups:
             correlations[:, model] = 0.0 if matrix is None else matrix[a, b]
         correlations[self._make_up[a] != self._make_up[b]] = np.nan
         own = limits(self.found, self.interval, self.conf_level)
-        x, y, used = (
-            own.std_errors[a],
-            own.std_errors[b],
-            np.broadcast_to(own.used, own.lower.shape),
-        )
+        x, y, used = self._errors[a], self._errors[b], np.broadcast_to(own.used, own.lower.shape)
         variances = np.maximum(x * x + y * y - 2 * correlations * x * y, 0)
-        values, std_errors = denoised(first.values - second.values, np.sqrt(variances))
+        values, errors = denoised(first.values - second.values, np.sqrt(variances))
         df, span = first.df, self.found.span
         if self.recipe == _WELCH:
             df = np.fmin((x * x + y * y) ** 2 / (x**4 / df[a] + y**4 / df[b]), np.inf)
         spreads = mover(first, second, correlations)
         return Pivot(
-            values, std_errors, df, (-span, span), spreads, made_from(self.recipe, used[a], used[b])
+            values, errors, df, (-span, span), spreads, made_from(self.recipe, used[a], used[b])
         )
 
     @quietly
@@ -143,7 +139,7 @@ class Groups:
             return [no_verdict(reason)] * (len(families) * n_models)
         numbers = np.array([self._pivot.values, self._pivot.below, self._pivot.above])
         if self.interval == "published" and self.recipe == MOVER:  # Cochran's Q
-            numbers[1:] = self.found.std_errors
+            numbers[1:] = self._errors
         verdicts = {}
         for model, correlation in enumerate(self._correlations()):
             for place, family in enumerate(families):

@@ -60,6 +60,8 @@ class Pivot:
 
     def widened(self, spreads: Any, addition: Addition, conf_level: float) -> "Pivot":
         """With at least these spreads below and above."""
+        if not ((spreads[0] > self.below) | (spreads[1] > self.above)).any():
+            return self
         wider = replace(
             self, spreads=(np.fmax(self.below, spreads[0]), np.fmax(self.above, spreads[1]))
         )

@@ -49,25 +49,24 @@ class Recipe:
 
     def limits(self, found: Estimates, conf_level: float) -> "Intervals":
         lower, upper = map(found.masked, self.make(found, conf_level))
-        return Intervals(lower, upper, found.std_errors, np.array(self, object))
+        return Intervals(lower, upper, np.array(self, object))
 
 
 class Intervals(NamedTuple):
     lower: Floats
     upper: Floats
-    std_errors: Floats
     #: The recipe of each.
     used: Array
 
     def unless(self, condition: Bools, others: "Intervals") -> "Intervals":
-        return Intervals(*map(np.where, [condition] * 4, others, self))
+        return Intervals(*map(np.where, [condition] * 3, others, self))
 
     def widened(self, found: Estimates, limits: Limits, addition: Addition) -> "Intervals":
         """To hold these limits too."""
         least, most = map(found.masked, bounded(found, limits))
         lower, upper = np.fmin(self.lower, least), np.fmax(self.upper, most)
         used = marked(self.used, moved(self[:2], (lower, upper)), addition)
-        return Intervals(lower, upper, self.std_errors, used)
+        return Intervals(lower, upper, used)
 
 
 def bounded(found: Estimates, limits: Limits) -> Limits:

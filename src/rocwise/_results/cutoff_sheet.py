@@ -100,7 +100,7 @@ class Cuts:
         counts = {"tp": tp, "fp": fp, "fn": positives - tp, "tn": negatives - fp}
         lines |= {name: _line(count) for name, count in counts.items()}
         for found in self.estimates:
-            lower, upper, _, used = limits(found, self.interval, self.conf_level)
+            lower, upper, used = limits(found, self.interval, self.conf_level)
             line = _line(found.values, lower, upper, found.masked(labels(used), None))
             lines[found.metric.name] = line | tables.fraction_columns(found) | {"note": found.notes}
         if isinstance(self.rule, Chosen):

@@ -9,7 +9,7 @@ import numpy as np
 from rocwise._arrays import Floats, Limits
 from rocwise._inference.estimates import Estimates, Pairs, all_pairs
 from rocwise._inference.metric import Metric
-from rocwise._intervals.choose import limits, obstacle_to_tests
+from rocwise._intervals.choose import limits, obstacle_to_tests, std_errors
 from rocwise._intervals.pivots import Pivot
 from rocwise._intervals.tables import is_fraction
 from rocwise._messages import InputError, arg, listing
@@ -126,8 +126,8 @@ def estimates_frame(
 
 
 def interval_columns(found: Estimates, interval: Interval, conf_level: float) -> Block:
-    lower, upper, std_errors, _ = limits(found, interval, conf_level)
-    return {"std_error": std_errors, "lower": lower, "upper": upper}
+    lower, upper, _ = limits(found, interval, conf_level)
+    return {"std_error": std_errors(found, interval), "lower": lower, "upper": upper}
 
 
 def fraction_columns(found: Estimates) -> dict[str, Floats]:

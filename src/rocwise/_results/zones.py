@@ -54,7 +54,7 @@ def _sheet(cuts: Sequence[Cuts]) -> Sheet:
         block: dict[str, Any] = {**score_columns(study), "zone": name}
         block |= {"n_positive": n_positive, "n_negative": n_negative}
         for column, own in [("lr", ratio), ("risk", risk)][: 1 if plan.lacks_prevalence else 2]:
-            lower, upper, *_ = limits(own, cuts[0].interval, cuts[0].conf_level)
+            lower, upper, _ = limits(own, cuts[0].interval, cuts[0].conf_level)
             block |= {column: own.values, f"{column}_lower": lower, f"{column}_upper": upper}
         blocks.append(block)
     # A segment that is too small to choose cut-offs has no zones.
