@@ -89,7 +89,11 @@ TRIALS = {
         ["skewness._OF_TERMS", "skewness._OF_MODELS"],
     ),
     "the best cut-off": (partial(cutoffs.measure, "best"), [SMALL, MEDIUM], ["choice._OPTIMISM"]),
-    "a requirement": (decisions.measure_rechosen, [SMALL, MEDIUM], ["choice._OF_TABLE"]),
+    "a requirement": (
+        decisions.measure_rechosen,
+        [SMALL, MEDIUM],
+        ["choice._OF_TABLE", "choice._OF_MODELS"],
+    ),
     "rare failures": (rare_failures, [Design("100 + 400", 100, 400)], ["margins._MARGIN"]),
 }
 

@@ -50,9 +50,9 @@ def test_a_good_models_loss_allows_for_a_wrong_row_that_the_sample_lacks(metric)
 def test_a_loss_without_spread():
     labels = np.arange(50) % 2
     perfect = rw.compare(labels, 1.0 * labels, metrics=["brier", "log_loss"]).estimates
-    # As many more wrong rows as Garwood's limit for none allows, which may cost infinitely much.
+    # As many more wrong rows as Garwood's limit for none allows. Each costs 1, or ln(10^6).
     assert limits(perfect) == pytest.approx((0, -np.log(0.025) / (50 - np.log(0.025))))
-    assert limits(perfect[1:]) == (0, np.inf)
+    assert limits(perfect[1:]) == pytest.approx((0, limits(perfect)[1] * np.log(1e6)))
     halves = rw.compare(labels, np.full(50, 0.5), metrics="brier").estimates
     assert limits(halves) == pytest.approx((0.25, 0.25))
 

@@ -54,12 +54,7 @@ def test_published_limits_have_nothing_of_ours():
     [
         (RISKS["a"], {}, ["Schüürhuis", "one more misranked"], ["Newcombe", "rule of three"]),
         (1.0 * Y, {"metrics": "roc_auc"}, ["Newcombe 2006"], ["Schüürhuis", "one more"]),
-        (
-            np.r_[-1, 1.0 * Y[1:]] + RISKS["a"] / 9 + (np.arange(120) == 0) * 1.1,
-            {"metrics": "roc_auc"},
-            ["rule of three"],
-            ["Newcombe"],
-        ),
+        (-np.r_[:44, 45, 44, 46:120], {"metrics": "roc_auc"}, ["rule of three"], ["Newcombe"]),
         (RISKS, {"metrics": "pr_auc"}, ["logit", "one more misranked"], ["Schüürhuis", "DeLong"]),
         (
             RISKS,
@@ -240,12 +235,12 @@ def test_published_curves():
 
 
 @pytest.mark.parametrize(
-    "call", ["compare", "cutoffs", "gate --reference b --candidate a --margin 0.05"]
+    "call", ["compare", "cutoffs", "gate --reference b --candidate a --margin 0.05 --metrics brier"]
 )
 def test_the_commands_take_published(call, tmp_path, capsys):
     pl.DataFrame({"y": Y, **RISKS}).write_csv(path := tmp_path / "study.csv")
     command, *options = call.split()
-    arguments = [command, str(path), "--label", "y", "--scores", "a", "b", "--seed", "1", *options]
+    arguments = [command, str(path), "--label", "y", "--seed", "1", *options]
     for interval, marked in ("auto", True), ("published", False):
         main([*arguments, "--interval", interval])
-        assert ("Widened by rocwise" in " ".join(capsys.readouterr().out.split())) == marked
+        assert ("idened by rocwise" in " ".join(capsys.readouterr().out.split())) == marked

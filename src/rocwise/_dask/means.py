@@ -17,6 +17,7 @@ from rocwise._inference.moments import Moments, Support, support_of
 from rocwise._inference.source import Summed
 from rocwise._metrics.confusion import Proportion
 from rocwise._metrics.means import FunctionOfMeans, Sums
+from rocwise._metrics.probabilities import MeanLoss
 from rocwise._study.sizes import Census, Sizes, census_of
 from rocwise._study.study import Study
 
@@ -34,7 +35,7 @@ class Task(NamedTuple):
 def estimate(task: Task, run: Callable[..., list[Any]]) -> list[Estimates]:
     """`run` takes a label and rounds of work, and gives each block's outcome."""
     by_metric = list(zip(*run("Summing", partial(_add_up, task)), strict=True))
-    sums = [total([own for own, _ in parts]) for parts in by_metric]
+    sums = [total([part[0] for part in parts]) for parts in by_metric]
     rounds: Any = [_send, _receive] if task.sizes.clustered else [_of_rows]
     outcomes = run("Weighing", *(partial(work, task, sums) for work in rounds))
     found = []
@@ -42,16 +43,19 @@ def estimate(task: Task, run: Callable[..., list[Any]]) -> list[Estimates]:
         task.metrics, sums, by_metric, zip(*outcomes, strict=True), strict=True
     ):
         moments, census = map(total, zip(*of_units, strict=True))
-        support = parts[0][1] and total([support for _, support in parts])
+        support = parts[0][1] and total([part[1] for part in parts])
         if support:
             support = replace(support, census=replace(census, rows=support.census.rows))
+        extended = None
+        if isinstance(metric, MeanLoss):
+            extended = metric.all_wrong.of(Sums(*total([part[2] for part in parts])))[None]
         found.append(
             Estimates(
                 metric,
                 task.sizes,
                 metric.of(Sums(*own)),
                 np.full((1, 1), None),
-                Summed(moments, own, support),
+                Summed(moments, own, support, extended),
             )
         )
     return found
@@ -71,12 +75,13 @@ def _study(task: Task, block: Block) -> Study:
 
 
 @quietly
-def _add_up(task: Task, block: Block) -> list[tuple[Floats, Support | None]]:
+def _add_up(task: Task, block: Block) -> list[tuple[Floats, Support | None, Floats | None]]:
     study = _study(task, block)
     return [
         (
             metric.sums(study),
             support_of(*metric.marks(study), study) if isinstance(metric, Proportion) else None,
+            metric.all_wrong.sums(study) if isinstance(metric, MeanLoss) else None,
         )
         for metric in task.metrics
     ]

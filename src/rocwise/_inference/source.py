@@ -74,7 +74,7 @@ class FromRows:
 
     @lazy
     def extended(self) -> Floats:
-        """Of an area: its values with one more unit."""
+        """An area's values with one more unit, or a loss's if all its rows were wrong."""
         return self.of_cells(self.metric.extended)
 
     @quietly

@@ -19,6 +19,7 @@ from rocwise._study.study import Study
 
 _allowance = partial(Addition, "the choice of cut-off")
 _OF_TABLE = _allowance("to hold those of the 2x2 table, at the size that the bootstrap implies")
+_OF_MODELS = _allowance("to hold what the two models' own limits combine to")
 _OPTIMISM = _allowance("to hold those of the table less the bootstrap's estimate of its optimism")
 
 
@@ -32,10 +33,12 @@ def in_estimates(found: Estimates, own: Intervals, conf_level: float) -> Interva
     )
 
 
-def in_differences(found: Estimates, pairs: Pairs, gaps: Pivot, conf_level: float) -> Pivot:
-    """Percentiles follow a cut-off that jumps, and the tables' limits their few rows."""
-    of_tables = tables.combined(found, pairs, conf_level, _of_rule(found, conf_level))
-    return gaps.widened(of_tables.spreads, _OF_TABLE, conf_level)
+def in_differences(
+    found: Estimates, pairs: Pairs, gaps: Pivot, own: Limits, conf_level: float
+) -> Pivot:
+    """`own` are the models' limits, which allow for few rows and for a cut-off that jumps."""
+    of_tables = tables.combined(found, pairs, conf_level, own)
+    return gaps.widened(of_tables.spreads, _OF_MODELS, conf_level)
 
 
 def _of_rule(found: Estimates, conf_level: float) -> Limits:

@@ -208,7 +208,7 @@ def _tested(found: Estimates, pairs: Pairs, interval: Interval, conf_level: floa
         of_terms = partial(differences, found.mean.terms, interval=interval, conf_level=conf_level)
         gaps = skewness.in_mean_differences(found, pairs, gaps, of_terms, conf_level)
     elif found.metric.rechosen:
-        gaps = choice.in_differences(found, pairs, gaps, conf_level)
+        gaps = choice.in_differences(found, pairs, gaps, own, conf_level)
     if not found.mean and (kind.is_area or kind.at_cutoff):
         gaps = unseen.in_differences(found, pairs, gaps, own, conf_level)
     if runs_of(found) or (not found.mean and (kind.is_area or kind is Kind.LOSS)):

@@ -37,9 +37,9 @@ def moves(found: Estimates, count: Any = 1.0) -> Floats:
     """
     metric: Any = found.metric
     values, sizes, n_folds = found.values, found.sizes, max(found.n_folds, 1)
-    if metric.kind is Kind.LOSS:  # Typical rows turn out wrong.
+    if metric.kind is Kind.LOSS:  # Rows at random turn out wrong.
         share = count / (sizes.classes.effective.sum(axis=1, keepdims=True) + count)
-        return np.array([np.maximum(metric.if_wrong(values) - values, 0) * share] * 2)
+        return np.maximum(found.source.extended - values, 0).repeat(2, axis=0) * share
     if metric.kind.at_cutoff:  # The table's own limits allow for rows of a typical weight.
         sums = Sums(*found.source.sums)
         fp, fn = count * (sizes.unseen - sizes.typical).T[..., None] / n_folds

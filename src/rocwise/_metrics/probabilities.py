@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -27,10 +28,31 @@ class MeanLoss(FunctionOfMeans):
     def formula(self, sums: Sums) -> Any:
         return (sums.of_negatives + sums.of_positives) / (sums.negatives + sums.positives)
 
+    @property
+    def all_wrong(self) -> "IfWrong":
+        return IfWrong(loss=self, prevalence=self.prevalence)
+
+    def extended(self, study: Study) -> Floats:
+        return self.all_wrong.values(study)[None]
+
     @staticmethod
     @abstractmethod
     def if_wrong(losses: Floats) -> Floats:
         """The loss of a row that has this loss, had its label been the other."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class IfWrong(FunctionOfMeans):
+    """The mean loss had every label been the other, each at most that of failing outright."""
+
+    loss: MeanLoss
+    uses_prevalence = True
+
+    def feature(self, study: Study, model: int) -> Array:
+        return np.minimum(self.loss.if_wrong(self.loss.feature(study, model)), self.loss.worst)
+
+    def formula(self, sums: Sums) -> Any:
+        return self.loss.formula(sums)
 
 
 class Brier(MeanLoss):

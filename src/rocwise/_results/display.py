@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import NamedTuple
 
 from rocwise._inference.metric import Metric
@@ -81,15 +82,20 @@ def estimate_text(row: Row, percent: bool, fraction: bool = True) -> str:
 
 def intervals_footnote(labels: Iterable[tuple[str, str | None]]) -> str:
     """From titles and their limits' labels, as in "Intervals: exact for sensitivity and PPV"."""
+    given = [(title, label) for title, label in labels if label]
     names: dict[str, dict[str, None]] = {}
-    reasons: set[str] = set()
-    for title, label in labels:
-        if label:
-            names.setdefault(wording.in_a_sentence(title), {})[interval_title(label)] = None
-            reasons.update(filter(None, label.partition(WIDENED)[2].split(" and ")))
+    for title, label in given:
+        names.setdefault(wording.in_a_sentence(title), {})[interval_title(label)] = None
     titled = [(title, " or ".join(sorted(own, key=len))) for title, own in names.items()]
-    ours = f" {MARK} Widened by rocwise for {wording.joined(sorted(reasons))}." if reasons else ""
+    reasons = widened_for(label for _, label in given)
+    ours = f" {MARK} Widened by rocwise for {reasons}." if reasons else ""
     return f"Intervals: {wording.for_each(titled)}.{ours}" if titled else ""
+
+
+def widened_for(labels: Iterable[str | None]) -> str:
+    each = ((label or "").partition(WIDENED)[2].split(" and ") for label in labels)
+    reasons = sorted(set(filter(None, chain(*each))))
+    return wording.joined(reasons) if reasons else ""
 
 
 class _Entry(NamedTuple):
@@ -279,8 +285,8 @@ class Display:
             if any(self._metric(row).kind.is_proportion for row in rows)
             else "",
             self._intervals((self._metric(row), row) for row in rows),
-            "Beside the rows that only the first or only the second has right, p is McNemar's "
-            "asymptotic one, and the exact p is the binomial test's."
+            "Discordant rows are those that only the first, or only the second, has right. For "
+            "them, p is the asymptotic McNemar test's, and the exact p the binomial test's."
             if any(map(_discordant, rows))
             else "",
         ]

@@ -11,7 +11,7 @@ from rocwise._report.numbers import count_text, level_text, number, span, with_s
 from rocwise._results import wording
 from rocwise._results.check import RARE_FAILURES, Check, one_a_slice, worse_slices
 from rocwise._results.comparison import Comparison
-from rocwise._results.display import intervals_footnote, key_cells, mark
+from rocwise._results.display import intervals_footnote, key_cells, mark, widened_for
 
 _NAMED = 5
 _CUTOFFS = {"overall": " at the overall cut-offs", "own": " at its own cut-offs"}
@@ -32,9 +32,11 @@ class GateWording:
     def verdict(self) -> str:
         cohort, sliced = self.comparison._cohort, any(own.of_slice for own in self.checks)
         differences = " and ".join(map(self._difference, self._overall))
+        reasons = widened_for(own.interval for own in self._overall)
         sentences = [
             f"{self._opening()}{'. Overall,' if sliced else ':'} the difference is {differences}, "
             f"{self._rows()}.",
+            reasons and f"The limits were widened by rocwise for {reasons}.",
             *self._on_overall(),
             *self._on_slices(),
             *wording.metric_facts(self.comparison._analysis.plan.metrics),
