@@ -98,7 +98,7 @@ def test_a_verdict_that_an_addition_changed_is_noted():
         False,
         True,
     )
-    assert re.search("differs with the published limits.*new - old.*, non-inferior", flat(ours))
+    assert re.search("differs with the published methods.*new - old.*, non-inferior", flat(ours))
     assert re.search("differs with rocwise's default.*not shown non-inferior", flat(theirs))
     assert "verdict differs" not in flat(rw.compare(Y, RISKS, metrics="roc_auc"))
 
@@ -244,3 +244,60 @@ def test_the_commands_take_published(call, tmp_path, capsys):
     for interval, marked in ("auto", True), ("published", False):
         main([*arguments, "--interval", interval])
         assert ("idened by rocwise" in " ".join(capsys.readouterr().out.split())) == marked
+
+
+def test_zones_and_folds_have_their_labels_and_their_methods():
+    design = {"weights": 1 + np.arange(120) % 3, "cluster": np.arange(120) % 30}
+    found = rw.cutoffs(Y, RISKS["a"], threshold=[0.3, 0.7], **design)
+    assert set(found.zones["risk_interval"]) == {"Korn-Graubard, widened for unseen rows"}
+    assert repr(found).split("Zones between")[1].count(")^") == 3
+    assert "the zones' risks" in found.methods
+    scores = np.where(np.arange(120) % 3, RISKS["a"], 1.0 * Y)
+    methods = rw.compare(Y, scores, fold=np.arange(120) % 3, metrics="roc_auc").methods
+    assert "(Newcombe 2006), for each fold's ROC AUC" in methods
+
+
+def test_a_published_chosen_cut_off_says_that_its_limits_are_the_rules():
+    text = flat(rw.cutoffs(Y, RISKS["a"], sensitivity=0.9, interval="published", seed=1))
+    assert "Percentile limits are those of the rule" in text
+    assert len(re.findall(r"\), \d+/\d+", text)) == 1  # Only the required measure's.
+
+
+def test_rounding_leaves_no_weighted_proportion_without_a_width():
+    for seed in range(10):
+        weights = np.random.default_rng(seed).lognormal(size=120)
+        found = rw.cutoffs(
+            Y, Y + RISKS["a"] / 2, weights=weights, interval="published", boot_n=50, seed=1
+        )
+        assert found.estimates.filter(measure="npv")["lower"].item() < 0.99
+
+
+def test_a_published_gate_asks_for_the_rows_that_tangos_limits_need():
+    options = {"reference": "a", "margin": 0.01, "threshold": 0.5}
+    scores = {"a": RISKS["a"], "b": RISKS["a"]}
+    ours, theirs = (rw.gate(Y, scores, interval=own, **options) for own in ("auto", "published"))
+    assert ours.checks["n_needed"].to_list() == theirs.checks["n_needed"].to_list()
+
+
+def test_another_verdict_of_a_global_test_is_noted():
+    for shift in np.arange(0, 3, 0.05):
+        scores = np.log(RISKS["b"]) + shift * Y * (np.arange(120) % 3 == 0)
+        options = {"metrics": "roc_auc", "by": np.arange(120) % 3}
+        ours, theirs = (
+            rw.compare(Y, scores, interval=own, **options) for own in ("auto", "published")
+        )
+        if ours.tests["p_value"][0] > 0.05 > theirs.tests["p_value"][0]:
+            break
+    assert "A test's verdict differs with the published methods: groups equal" in flat(ours)
+
+
+@pytest.mark.parametrize("n_groups", [2, 3])
+def test_two_runs_cannot_make_equal_groups_differ_beyond_doubt(n_groups):
+    y, least = np.arange(72) % 2, 1.0
+    for seed in range(150, 190):
+        rng = np.random.default_rng(seed)
+        data = {f"r{k}": 1.2 * y + rng.normal(size=72) for k in range(2)}
+        by = np.arange(72) // (72 // n_groups)
+        result = rw.compare(y, "r0", data=data, runs={"p": list(data)}, metrics="roc_auc", by=by)
+        least = min(least, result.group_differences["p_value"].min(), result.tests["p_value"].min())
+    assert least > 1e-4

@@ -61,7 +61,7 @@ def labelled_delong(result, ax):
     return [
         "Intervals: DeLong" in " ".join(repr(result).split("Paired")[0].split()),
         "DeLong" in result.plot(ax=ax, band=None).get_legend().get_title().get_text(),
-        "DeLong intervals" in result.methods,
+        "are DeLong intervals" in result.methods,
     ]
 
 

@@ -244,6 +244,7 @@ def check_columns(result, names):
 
 def check_words(result, names):
     tables = result.estimates, result.differences, result.group_differences, result.runs
+    tables += (result.folds,)
     labels = {label for own in tables if own is not None for label in own["interval"]}
     if result.cutoffs:
         labels |= set(result.cutoffs.estimates["method"])

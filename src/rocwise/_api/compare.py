@@ -276,7 +276,7 @@ def compare(
         warnings += found.warnings
     if derived:
         analysis = analysis.unpooled(derived.group)
-    tests = chance_tests(analysis, conf_level) if against_chance else []
+    tests = chance_tests(analysis, interval, conf_level) if against_chance else []
     permuted = any(row["method"] == "permutation" for row in tests)
     return Comparison(
         warnings=warn([*warnings, *analysis.cautions(), *mixed_scores_caution(chosen, study)]),

@@ -19,6 +19,7 @@ from rocwise._options import Interval
 
 #: DeLong's, under the name that they were asked for by.
 AS_WALD = replace(normal.DELONG, name="wald"), replace(normal.DELONG_TEST, name="wald")
+_NO_WIDTH = 1e-12
 
 
 def choose(found: Estimates, interval: Interval) -> tuple[Recipe, Recipe]:
@@ -120,7 +121,7 @@ def _by_recipe(found: Estimates, interval: Interval, conf_level: float) -> Inter
         own = choice.in_estimates(found, own, conf_level)
         return unseen.in_estimates(found, own, conf_level)
     # A table's measure is never certain, and the logit of a certain estimate is undefined.
-    empty = found.usable & ~(own.lower < own.upper)
+    empty = found.usable & (~(own.upper - own.lower > _NO_WIDTH) | np.isinf(found.values))
     if not (empty.any() and (metric.kind.at_cutoff or asked == "logit")):
         return own
     if not metric.kind.at_cutoff:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rocwise._arrays import NOISE, Floats, Indices, quietly
+from rocwise._inference.distributions import t_value, z_value
 from rocwise._inference.estimates import Estimates
 from rocwise._inference.metric import Kind, follows_prevalence, has_influence
 from rocwise._inference.moments import correlation_of
@@ -124,6 +125,10 @@ class Groups:
         if self.recipe == _WELCH:
             df = np.fmin((x * x + y * y) ** 2 / (x**4 / df[a] + y**4 / df[b]), np.inf)
         spreads = mover(first, second, correlations)
+        if self.recipe == MOVER and runs_of(self.found):  # The same limits, with t's long tails.
+            df = np.minimum(self.found.df[a], self.found.df[b])
+            shrink = z_value(self.conf_level) / t_value(self.conf_level, df)
+            spreads = spreads[0] * shrink, spreads[1] * shrink
         return Pivot(
             values, errors, df, (-span, span), spreads, made_from(self.recipe, used[a], used[b])
         )
@@ -154,7 +159,7 @@ class Groups:
         self, segments: Indices, columns: Floats, model: int, correlation: Floats | None
     ) -> Verdict:
         if segments.size < 2:
-            return no_verdict("needs two subgroups with both classes")
+            return no_verdict("needs two subgroups with both classes, and with limits")
         if np.ptp(self._make_up[segments]):
             return no_verdict("the subgroups' averages are of different outcomes")
         if segments.size == 2:  # It is then the test of their difference.
@@ -164,11 +169,19 @@ class Groups:
         if (columns[1:].max(axis=0) <= NOISE).any():
             return no_verdict("a subgroup has no spread")
         own = None if correlation is None else correlation[np.ix_(segments, segments)]
-        if own is not None and self.found.source.study.has_runs:
-            own = _exchangeable(own)
-        return chi_square(
-            _least_misfit(columns, own), segments.size - 1, self._n_clusters, math.inf
-        )
+        rank, runs = segments.size - 1, own is not None and runs_of(self.found)
+        if own is not None and runs:
+            own = _exchangeable(own, self._errors[segments, model])
+        misfit = _least_misfit(columns, own)
+        verdict = chi_square(misfit, rank, self._n_clusters, math.inf)
+        if not (runs and verdict.p_value is not None):
+            return verdict
+        # A few runs cannot show as much as the chi-square's far tail would.
+        df = self.found.df[segments, model].min(keepdims=True)
+        if self.recipe == MOVER and self.interval != "published":
+            misfit *= (t_value(self.conf_level, df).item() / z_value(self.conf_level)) ** 2
+        of_runs = chi_square(misfit, rank, self._n_clusters, rank * df.item())
+        return max(verdict, of_runs, key=lambda one: one.p_value or 0)
 
     def _two(self, a: int, b: int) -> Pivot:
         if (a, b) not in self._pairs:
@@ -180,13 +193,14 @@ class Groups:
         return {}
 
 
-def _exchangeable(correlation: Floats) -> Floats:
-    """One correlation for all pairs, as in Obuchowski and Rockette's model.
+def _exchangeable(correlation: Floats, errors: Floats) -> Floats:
+    """The mean covariance over the mean variance, for all pairs, as in Obuchowski-Rockette.
 
     A few runs cannot show more: their own matrix leaves some contrasts without any variance.
     """
     apart = ~np.eye(len(correlation), dtype=bool)
-    return np.where(apart, correlation[apart].mean(), 1.0)
+    shared = (correlation * np.outer(errors, errors))[apart].mean() / np.mean(errors**2)
+    return np.where(apart, np.nan_to_num(shared), 1.0)
 
 
 def _least_misfit(columns: Floats, correlation: Floats | None) -> float:

@@ -102,7 +102,7 @@ class AtMargin:
     @quietly
     def _least_errors(self) -> Floats:
         found, (a, b) = self.found, self.pairs
-        if self.interval == "published" or not self.margin:
+        if not self.margin:
             return np.zeros((1, 1))
         if found.of_pair and a.size:  # On the rows that they are compared on.
             costs = np.hstack([unit_costs(own)[:, 1:] for own in map(found.of_pair, a, b)])
@@ -121,7 +121,12 @@ class AtMargin:
         # Tango's statistic has this variance already. And where a gain is shown and the margin is
         # cleared either way, the limit stays on the side of zero that the p-value says.
         better = (self._own_gains > 0) & (self._floored_gains > -self.margin)
-        return (self._least_errors > 0) & (self.gaps.used != TANGO) & ~better
+        return (
+            (self.interval != "published")
+            & (self._least_errors > 0)
+            & (self.gaps.used != TANGO)
+            & ~better
+        )
 
     @lazy
     def _widened(self) -> Bools:
@@ -151,9 +156,10 @@ class AtMargin:
     def growth_needed(self) -> Floats:
         """How many times as many cases would clear the margin, at the same difference."""
         room = self._sign * self.gaps.values + self.margin
+        floored = (self.interval != "published") | (self.gaps.used == TANGO)
         reach = np.maximum(
             t_value(self.conf_level, self.gaps.df) * self.gaps.std_errors,
-            z_value(self.conf_level) * self._least_errors,
+            z_value(self.conf_level) * self._least_errors * floored,
         )
         # Where only a small-sample correction stands in the way, go by the limit itself.
         reach = np.where(reach > room, reach, self._sign * self.gaps.values - self._own_gains)

@@ -189,7 +189,7 @@ MOVER = Recipe(
 
 @cache
 def _at_effective_size(recipe: Recipe) -> Recipe:
-    sentence = f"{recipe.sentence}, at the sample size that the standard error implies"
+    sentence = f"{recipe.sentence}, which rocwise takes at the size that the standard error implies"
     return replace(recipe, name=f"{recipe.name} at effective size", sentence=sentence)
 
 

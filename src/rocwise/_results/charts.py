@@ -91,6 +91,7 @@ class Curves:
         ]
         label = f"{level_text(conf_level)} {kind} band"
         origin = f"{used.boot_n:,} bootstrap resamples (seed {used.seed})"
+        origin += "" if published else ", and widened by rocwise to binomial limits"
         remarks = (f"Shading is each curve's {label}, from {origin}.", *self.remarks)
         if used.boot_n < resampling.boot_n:
             label += f" ({used.boot_n:,} resamples)"

@@ -26,7 +26,7 @@ from rocwise._results.cutoff_sheet import score_columns
 from rocwise._results.cutoff_table import CutoffTable
 from rocwise._results.cutoffs import Cutoffs
 from rocwise._results.frames import Block, frame_of
-from rocwise._results.global_tests import COLUMNS, equality_tests, with_adjusted
+from rocwise._results.global_tests import COLUMNS, chance_tests, equality_tests, with_adjusted
 from rocwise._results.ranking import ranking_frame
 from rocwise._results.references import cited_in
 from rocwise._results.summary import summary_frame, with_cutoffs
@@ -218,7 +218,12 @@ class Compared(CohortResult):
         if self.interval not in disagreements.OTHER:
             return notes
         interval, which = disagreements.OTHER[self.interval]
-        other, metrics = replace(self, interval=interval), self._analysis.plan.metrics
+        chance = self._chance_tests and chance_tests(self._analysis, interval, self.conf_level)
+        other, metrics = (
+            replace(self, interval=interval, _chance_tests=chance),
+            self._analysis.plan.metrics,
+        )
+        notes += disagreements.of_tests(self.tests, other.tests, which, self.conf_level)
         shown = {"differences": self._shows_differences, "group_differences": self._shows_groups}
         for name in filter(shown.get, shown):
             notes += disagreements.of_differences(
@@ -259,7 +264,8 @@ class Compared(CohortResult):
             notes.append(tables.FOLD_CAVEAT)
         elif not self._analysis.study or not self._analysis.study.has_runs:
             notes.append(wording.TRAINING_CAVEAT)
-        if self.cutoffs and any(own.rechosen for own in self._analysis.plan.metrics):
+        ours = self.interval != "published"
+        if ours and self.cutoffs and any(own.rechosen for own in self._analysis.plan.metrics):
             notes.append(
                 "A measure at the requirement says how good each model is there. The table of "
                 "cut-offs says how the printed thresholds will do."
@@ -273,7 +279,9 @@ class Compared(CohortResult):
             notes.append(
                 "A pair's first model is non-inferior if its interval rules out that it is worse "
                 f"by {margin}, and superior if it shows it better by as much. Verdicts are not "
-                "adjusted. A limit that is widened for the margin does not move the p-value."
+                "adjusted."
+                + ours
+                * " A limit that is widened for the margin does not move the p-value."
             )
         if self._analysis.gapped and len(self._analysis.names) > 1:
             notes.append(

@@ -163,6 +163,7 @@ class Cutoffs(CohortResult):
                 f"{name}_{how}": (f"{title}, {how}", percent)
                 for name, (title, percent) in kinds.items()
             }
+        of_rule = {own.name for own in self._analysis.plan.metrics if own.rechosen}
         names, methods = self._analysis.rows("thresholds").names, []
         cells: dict[tuple[str, ...], dict[str, str]] = {}
         for cut, (measure, (title, percent)) in product(cuts, titles.items()):
@@ -170,7 +171,9 @@ class Cutoffs(CohortResult):
                 text = (
                     cut.with_limits
                     if measure == "threshold"
-                    else estimate_text(row | {"interval": row["method"]}, percent)
+                    else estimate_text(
+                        row | {"interval": row["method"]}, percent, measure not in of_rule
+                    )
                 )
                 cells.setdefault((*key_cells(row).values(), title), {})[cut.score.name] = text
                 if measure != "optimism" and not measure.endswith("corrected"):
@@ -188,18 +191,23 @@ class Cutoffs(CohortResult):
         notes = [fact for metric in self._analysis.plan.metrics for fact in Metric.facts(metric)]
         notes += wording.on_design(self._analysis)
         if self.boot_n:
-            negation = "not " if self._analysis.plan.interval == "published" else ""
+            limits = "the limits are widened for it."
+            if self._analysis.plan.interval == "published":
+                limits = (
+                    "the limits do not allow for it. Percentile limits are those of the rule, as "
+                    "in pROC, and do not say how the printed threshold will do."
+                )
             notes.append(
                 "A cut-off that is chosen from the data looks better on them than it will in use. "
                 "The corrected measures take off the bootstrap's estimate of that optimism, and "
-                f"the limits are {negation}widened for it."
+                f"{limits}"
             )
             if self.zones is not None:
                 notes.append("The zones' limits take the cut-offs as given.")
         if any(name.endswith("_interpolated") for name in next(self._table.each_cut()).rows):
             notes.append(
                 "The interpolated measure is the curve's at exactly the requirement, as in pROC. "
-                "All the others are the threshold's."
+                "All the other estimates are the threshold's."
             )
         if self._cohort.weighted:
             notes.append("The 2x2 tables count rows, without weights.")
@@ -225,6 +233,11 @@ class Cutoffs(CohortResult):
             for interval, found in each
             for own in wording.used_for(found, interval, self.conf_level)
         ]
+        for cuts in zip(*self._table.found, strict=True) if self._table.found[1:] else ():
+            for name, found in (own for _, each in zones.measure(cuts) for own in each.items()):
+                title = f"the zones' {'risks' if name == 'risk' else 'likelihood ratios'}"
+                recipes = wording.used_for(found, cuts[0].interval, self.conf_level)
+                used += [(title, recipe) for _, recipe in recipes]
         level = level_text(self.conf_level)
         sentences += wording.of_recipes(
             f"At the cut-offs, the {level} confidence intervals are", used

@@ -8,7 +8,7 @@ import numpy as np
 from rocwise._arrays import Floats
 from rocwise._inference.metric import Metric
 from rocwise._options import Interval
-from rocwise._report.numbers import with_span
+from rocwise._report.numbers import p_text, with_span
 from rocwise._results.base import Row
 from rocwise._results.display import key_cells, pair_text, verdict_text
 
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 #: The limits to check a verdict against, and what to call them.
 OTHER: dict[Interval, tuple[Interval, str]] = {
-    "score": ("published", "the published limits, without rocwise's additions"),
-    "published": ("score", "rocwise's default limits, which allow for small samples"),
+    "score": ("published", "the published methods"),
+    "published": ("score", "rocwise's default methods, which allow for small samples"),
 }
 _NAMED = 3
 
@@ -54,6 +54,24 @@ def of_differences(
 
     named = [text(other.row(place, named=True)) for place in places[:_NAMED]]
     return [f"The verdict differs with {which}: {_some(named, len(places))}."]
+
+
+def of_tests(
+    own: "pl.DataFrame", other: "pl.DataFrame", which: str, conf_level: float
+) -> list[str]:
+    ours, theirs = (frame["p_value"].to_numpy() - (1 - conf_level) for frame in (own, other))
+    rows = [other.row(place, named=True) for place in np.flatnonzero(ours * theirs < 0).tolist()]
+    keys = "test", "metric", "outcome", "model"
+    named = [
+        ", ".join(
+            [
+                *(str(row[key]) for key in keys if row.get(key) is not None),
+                f"p {p_text(row['p_value'])}",
+            ]
+        )
+        for row in rows
+    ]
+    return [f"A test's verdict differs with {which}: {_some(named, len(named))}."] if rows else []
 
 
 def of_chance(estimates: "pl.DataFrame", tests: Sequence[Row], conf_level: float) -> list[str]:

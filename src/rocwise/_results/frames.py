@@ -21,6 +21,8 @@ _TEXT = [
     "measure",
     "method",
     "interval",
+    "lr_interval",
+    "risk_interval",
     "test",
     "category",
     "note",

@@ -66,12 +66,10 @@ def equality_tests(analysis: Analysis, interval: Interval, conf_level: float) ->
 
 
 @quietly
-def chance_tests(analysis: Analysis, conf_level: float) -> list[Row]:
+def chance_tests(analysis: Analysis, interval: Interval, conf_level: float) -> list[Row]:
     keys, plan = list(product([None], analysis.names)), analysis.plan
     by_metric = [
-        _rows(
-            "chance", found, keys, against_chance(found, plan.resampling, plan.interval, conf_level)
-        )
+        _rows("chance", found, keys, against_chance(found, plan.resampling, interval, conf_level))
         for found in analysis.overall
     ]
     return [row for of_model in zip(*by_metric, strict=True) for row in of_model]

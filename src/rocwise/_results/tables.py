@@ -181,7 +181,7 @@ def check_rows(table: str, count: int, most: int = MAX_ROWS) -> None:
 
 
 def difference_columns(differences: Pivot, ends: Limits, p_values: Floats) -> Block:
-    untested = np.isnan(differences.std_errors)
+    untested = np.isnan(differences.std_errors) | np.isnan(p_values)
     lower, upper, p_value = np.where(untested, np.nan, [*ends, p_values])
     spread = {"std_error": differences.std_errors, "lower": lower, "upper": upper}
     return {"difference": differences.values, **spread, "p_value": p_value}

@@ -201,6 +201,10 @@ def _source(found: Estimates, resampling: object) -> str:
 def of_estimates(analysis: Analysis, interval: Interval, conf_level: float) -> list[str]:
     plan, every = analysis.plan, (own for _, each in analysis.breakdowns for own in each)
     used = [use for found in every for use in used_for(found, interval, conf_level)]
+    for found in (own for _, each in analysis.folds for own in each):
+        used += [
+            (f"each fold's {title}", own) for title, own in used_for(found, interval, conf_level)
+        ]
     sources = (
         (own.metric, _source(own, plan.resampling)) for own in analysis.breakdowns[-1].estimates
     )

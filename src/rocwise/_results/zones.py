@@ -1,22 +1,24 @@
 """The ranges of a score between several cut-offs, each with its likelihood ratio and risk."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rocwise._arrays import quietly
+from rocwise._inference.estimates import Estimates
 from rocwise._inference.estimation import estimate
 from rocwise._inference.metric import at_prevalence
 from rocwise._intervals.choose import limits
+from rocwise._intervals.recipe import labels
 from rocwise._metrics.cutoff_rules import Chosen, Zone
 from rocwise._metrics.measures import PositiveRatio, Ppv
 from rocwise._report.document import Table, table
 from rocwise._report.numbers import count_text, level_text, with_span
 from rocwise._results.base import Row
 from rocwise._results.cutoff_sheet import Cuts, counts_called, score_columns
-from rocwise._results.display import KEYS, key_cells, model_text
+from rocwise._results.display import KEYS, intervals_footnote, key_cells, mark, model_text
 from rocwise._results.frames import Sheet, frame
 from rocwise._study.score import Threshold
 
@@ -31,9 +33,18 @@ def zones_frame(found: Sequence[Sequence[Cuts]]) -> "pl.DataFrame":
     return frame(sheets, metrics_inside=True)
 
 
+def measure(cuts: Sequence[Cuts]) -> Iterator[tuple[Zone, dict[str, Estimates]]]:
+    """Each zone's likelihood ratio and risk, by their columns."""
+    plan, study = cuts[0].plan, cuts[0].study
+    for count in range(len(cuts) + 1):
+        zone = Zone(tuple(own.rule for own in cuts), count)
+        measures = PositiveRatio(rule=zone), Ppv(rule=zone, prevalence=plan.prevalence)
+        found = estimate(study, measures, measures * plan.resamples_all, plan.resampling)
+        yield zone, dict(zip(["lr", "risk"][: 2 - plan.lacks_prevalence], found, strict=False))
+
+
 def _sheet(cuts: Sequence[Cuts]) -> Sheet:
-    plan = cuts[0].plan
-    estimates, study, rules = cuts[0].estimates, cuts[0].study, tuple(own.rule for own in cuts)
+    estimates, study = cuts[0].estimates, cuts[0].study
     by_model = zip(*(own.thresholds for own in cuts), strict=True)
     names = np.array(
         [
@@ -46,19 +57,17 @@ def _sheet(cuts: Sequence[Cuts]) -> Sheet:
         object,
     ).T
     blocks = []
-    for count, name in enumerate(names):
-        zone = Zone(rules, count)
-        measures = PositiveRatio(rule=zone), Ppv(rule=zone, prevalence=plan.prevalence)
-        ratio, risk = estimate(study, measures, measures * plan.resamples_all, plan.resampling)
-        n_negative, n_positive = counts_called(study, zone, ratio)
+    for name, (zone, measured) in zip(names, measure(cuts), strict=True):
+        n_negative, n_positive = counts_called(study, zone, measured["lr"])
         block: dict[str, Any] = {**score_columns(study), "zone": name}
         block |= {"n_positive": n_positive, "n_negative": n_negative}
-        for column, own in [("lr", ratio), ("risk", risk)][: 1 if plan.lacks_prevalence else 2]:
-            lower, upper, _ = limits(own, cuts[0].interval, cuts[0].conf_level)
+        for column, own in measured.items():
+            lower, upper, used = limits(own, cuts[0].interval, cuts[0].conf_level)
             block |= {column: own.values, f"{column}_lower": lower, f"{column}_upper": upper}
+            block[f"{column}_interval"] = own.masked(labels(used), None)
         blocks.append(block)
     # A segment that is too small to choose cut-offs has no zones.
-    keep = estimates[-1].usable[:, :1, None] if isinstance(rules[0], Chosen) else None
+    keep = estimates[-1].usable[:, :1, None] if isinstance(cuts[0].rule, Chosen) else None
     return Sheet(cuts[0].keys, estimates[0].values.shape, blocks, keep)
 
 
@@ -100,6 +109,7 @@ def shown(rows: Sequence[Row], conf_level: float, prevalence: float | None) -> T
                 title: with_span(
                     row[name], row[f"{name}_lower"], row[f"{name}_upper"], percent=name == "risk"
                 )
+                + mark(row[f"{name}_interval"])
                 for name, title in titles.items()
                 if name in row
             },
@@ -107,4 +117,5 @@ def shown(rows: Sequence[Row], conf_level: float, prevalence: float | None) -> T
         for row in rows
     )
     caption = f"Zones between the cut-offs ({level_text(conf_level)} CI)"
-    return table(caption, cells, [*KEYS.values(), "Model", "Zone"])
+    used = ((title, row.get(f"{name}_interval")) for name, title in titles.items() for row in rows)
+    return table(caption, cells, [*KEYS.values(), "Model", "Zone"], [intervals_footnote(used)])
