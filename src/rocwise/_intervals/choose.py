@@ -7,7 +7,7 @@ import numpy as np
 
 from rocwise._arrays import Floats, Limits
 from rocwise._inference.estimates import Estimates, Pairs, all_pairs
-from rocwise._inference.metric import Kind, has_influence, is_restated
+from rocwise._inference.metric import Kind
 from rocwise._inference.runs import OverRuns, runs_of
 from rocwise._intervals import choice, normal, resampled, skewness, tables, unseen
 from rocwise._intervals.formulas import scale_of
@@ -19,59 +19,51 @@ from rocwise._options import Interval
 
 #: DeLong's, under the name that they were asked for by.
 AS_WALD = replace(normal.DELONG, name="wald"), replace(normal.DELONG_TEST, name="wald")
+_WALD_TEST = student("", "normal")[1]
 _NO_WIDTH = 1e-12
 
 
 def choose(found: Estimates, interval: Interval) -> tuple[Recipe, Recipe]:
     """The recipes for the estimates, and for their differences."""
     metric, kind, sizes = found.metric, found.metric.kind, found.sizes
-    scale, single = scale_of(metric.bounds), not (found.mean or found.n_folds)
-    design: normal.Df = (
-        "runs" if runs_of(found) else "clusters" if found.df.min() < np.inf else "normal"
-    )
+    scale, runs = scale_of(metric.bounds), runs_of(found)
+    single = not (found.mean or found.n_folds)
     placements = kind is Kind.ROC and single and found.replicates is None and not sizes.weighted
     delong = placements and not sizes.clustered
 
-    if interval == "published":
-        usual = "log" if kind in (Kind.RATIO, Kind.MEANS) and scale == "log" else ""
-        if design == "runs":
-            return student("", design)
+    if interval == "score":
+        if metric.rechosen and not found.mean:
+            return resampled.PERCENTILE, resampled.IMPLIED_TEST
+        if kind.at_cutoff and not found.mean:
+            return tables.of_table(found), tables.of_two_tables(found)
+        if found.mean:
+            return student(scale, "runs" if runs else "classes")
+        own, test = student(scale, "sandwich" if kind is Kind.COEFFICIENT else "classes")
+        if kind is Kind.ROC:
+            own, test = normal.SCORE, test if sizes.clustered else _WALD_TEST
+        own = resampled.EXPANDED_BCA if kind is Kind.FUNCTION else own
+        return own, normal.DELONG_TEST if delong else test
+
+    if interval == "published" and not runs:
+        if delong:
+            return normal.DELONG, normal.DELONG_TEST
         if placements:
-            return (
-                (normal.DELONG, normal.DELONG_TEST)
-                if delong
-                else (normal.OBUCHOWSKI, normal.OBUCHOWSKI_TEST)
-            )
+            return normal.OBUCHOWSKI, normal.OBUCHOWSKI_TEST
+        usual = "log" if scale == "log" and kind is not Kind.LOSS else ""
         if kind.at_cutoff and not (found.mean or metric.rechosen):
             own, test = tables.of_table(found), tables.of_two_tables(found)
             if own in (tables.EXACT, tables.KORN_GRAUBARD, tables.KOOPMAN, tables.BAYES):
-                return own, test if test == tables.TANGO else student("", "normal")[1]
-            usual = "logit" if is_restated(metric) and getattr(metric, "ratio", None) else usual
+                return own, test if test == tables.TANGO else _WALD_TEST
+            usual = "logit" if getattr(metric, "ratio", None) else usual
         if found.replicates is not None:
             return resampled.PERCENTILE, resampled.PERCENTILE_TEST
         return student(usual, "normal")
 
-    if interval != "score":
-        own, test = AS_WALD if delong else student("", design)
-        others = {
-            "logit": student(scale, design)[0],
-            "percentile": resampled.PERCENTILE,
-            "bca": resampled.BCA,
-        }
-        return others.get(interval, own), test
-
-    if found.mean:
-        return student(scale, "runs" if design == "runs" else "classes")
-    if metric.rechosen:
-        return resampled.PERCENTILE, resampled.IMPLIED_TEST
-    if kind.at_cutoff:
-        return tables.of_table(found), tables.of_two_tables(found)
-    own, test = student(scale, "sandwich" if kind is Kind.COEFFICIENT else "classes")
-    if kind is Kind.ROC:
-        return normal.SCORE, normal.DELONG_TEST if delong else test if sizes.clustered else student(
-            "", "normal"
-        )[1]
-    return own if has_influence(metric) else resampled.EXPANDED_BCA, test
+    design: normal.Df = "runs" if runs else "clusters" if found.df.min() < np.inf else "normal"
+    own, test = AS_WALD if delong else student("", design)
+    if interval == "logit":
+        return student(scale, design)[0], test
+    return {"percentile": resampled.PERCENTILE, "bca": resampled.BCA}.get(interval, own), test
 
 
 def obstacle_to_tests(found: Estimates) -> str | None:
@@ -109,7 +101,7 @@ def _prepared(found: Estimates, interval: Interval) -> Estimates:
 
 
 def _by_recipe(found: Estimates, interval: Interval, conf_level: float) -> Intervals:
-    metric, asked = found.metric, interval
+    metric = found.metric
     if is_required(metric) and interval != "published" and not found.mean:
         interval = "score"  # No other allows for the choice of the threshold.
     own = choose(found, interval)[0].limits(_prepared(found, interval), conf_level)
@@ -121,15 +113,15 @@ def _by_recipe(found: Estimates, interval: Interval, conf_level: float) -> Inter
         own = choice.in_estimates(found, own, conf_level)
         return unseen.in_estimates(found, own, conf_level)
     # A table's measure is never certain, and the logit of a certain estimate is undefined.
-    empty = found.usable & (~(own.upper - own.lower > _NO_WIDTH) | np.isinf(found.values))
-    if not (empty.any() and (metric.kind.at_cutoff or asked == "logit")):
+    infinite = np.isinf(found.values) & (found.replicates is None)
+    empty = found.usable & (infinite | ~(own.upper - own.lower > _NO_WIDTH))
+    if not (empty.any() and (metric.kind.at_cutoff or interval == "logit")):
         return own
     if not metric.kind.at_cutoff:
         return own.unless(empty, limits(found, "score", conf_level))
-    of_mean = replace(_OF_TERMS, make=partial(_of_terms, interval))
-    return own.unless(
-        empty, (of_mean if found.mean else tables.of_table(found)).limits(found, conf_level)
-    )
+    of_terms = replace(_OF_TERMS, make=partial(_of_terms, interval))
+    other = of_terms if found.mean else tables.of_table(found)
+    return own.unless(empty, other.limits(found, conf_level))
 
 
 def _of_terms(interval: Interval, found: Estimates, conf_level: float) -> Limits:
@@ -182,16 +174,14 @@ def _of_runs(
     """Two models with one run each are compared as they would be alone."""
     single, parts = (runs.n_runs[:, pairs.a] == 1) & (runs.n_runs[:, pairs.b] == 1), []
     if (several := ~single.all(axis=0)).any():
-        parts.append(
-            _tested(found, Pairs(pairs.a[several], pairs.b[several]), interval, conf_level)
-        )
+        of_means = Pairs(pairs.a[several], pairs.b[several])
+        parts.append(_tested(found, of_means, interval, conf_level))
     if not single.any():
         return parts[0]
     n_scores = runs.terms.values.shape[1]
     firsts = runs.first(np.arange(n_scores))
-    codes, places = np.unique(
-        (firsts[:, pairs.a] * n_scores + firsts[:, pairs.b])[single], return_inverse=True
-    )
+    codes = (firsts[:, pairs.a] * n_scores + firsts[:, pairs.b])[single]
+    codes, places = np.unique(codes, return_inverse=True)
     order = np.tile(several.cumsum() - 1, (len(single), 1))
     order[single] = several.sum() + places
     alone = differences(runs.terms, Pairs(*np.divmod(codes, n_scores)), interval, conf_level)

@@ -43,10 +43,7 @@ def moves(found: Estimates, count: Any = 1.0) -> Floats:
     if metric.kind.at_cutoff:  # The table's own limits allow for rows of a typical weight.
         sums = Sums(*found.source.sums)
         fp, fn = count * (sizes.unseen - sizes.typical).T[..., None] / n_folds
-        negatives = sums._replace(
-            of_negatives=sums.of_negatives + fp, negatives=sums.negatives + fp
-        )
-        more = negatives, sums._replace(positives=sums.positives + fn)
+        more = Sums(sums[0] + fp, sums[1], sums[2] + fp, sums[3]), Sums(*sums[:3], sums[3] + fn)
         return np.nan_to_num([metric.of(own) - metric.of(sums) for own in more], posinf=0, neginf=0)
     units = np.tile((sizes.classes.weight / sizes.unseen).T, (2, 1))[..., None]
     if metric.kind is Kind.ROC:
@@ -66,14 +63,10 @@ def switches(found: Estimates) -> Floats:
 
 def in_estimates(found: Estimates, own: Intervals, conf_level: float) -> Intervals:
     kind, sizes, values = found.metric.kind, found.sizes, found.values
-    if (
-        kind.at_cutoff
-        and not found.metric.rechosen
-        and tables.of_table(found) == tables.KORN_GRAUBARD
-    ):
-        own = own.widened(
-            found, tables.korn_graubard(found, conf_level, rows=_rows(found, conf_level)), _NO_SURER
-        )
+    of_threshold = kind.at_cutoff and not found.metric.rechosen
+    if of_threshold and tables.of_table(found) == tables.KORN_GRAUBARD:
+        fewer = tables.korn_graubard(found, conf_level, rows=_rows(found, conf_level))
+        own = own.widened(found, fewer, _NO_SURER)
     if not (kind.is_area or kind is Kind.LOSS or (kind.at_cutoff and sizes.may_lack_heavy.any())):
         return own
     # As many may have been missed as Poisson's limit for none allows. Ranks show more than that.
@@ -83,7 +76,9 @@ def in_estimates(found: Estimates, own: Intervals, conf_level: float) -> Interva
     changes = moves(found, count)
     lower = values - np.hypot(values - own.lower, np.minimum(changes.min(axis=0), 0))
     upper = values + np.hypot(own.upper - values, np.maximum(changes.max(axis=0), 0))
-    own = own.widened(found, (lower, upper), _FEW_MORE if np.min(count) > 1 else _ONE_MORE)
+    if np.any(one := count == 1):
+        own = own.unless(one, own.widened(found, (lower, upper), _ONE_MORE))
+    own = own if np.all(one) else own.widened(found, (lower, upper), _FEW_MORE)
     if kind is not Kind.ROC:
         return own
     missed = -math.log1p(-conf_level)
@@ -110,9 +105,8 @@ def in_differences(
     if kind is Kind.AREA:  # One unit, as likely there as not, may part the models.
         changes = moves(found)
         apart = np.abs(changes[..., a] - changes[..., b]).max(axis=0) / 2
-        gaps = gaps.widened(
-            [np.hypot(gaps.std_errors, apart * (apart > NOISE))] * 2, _ONE_MORE, conf_level
-        )
+        spreads: Any = [np.hypot(gaps.std_errors, apart * (apart > NOISE))] * 2
+        gaps = gaps.widened(spreads, _ONE_MORE, conf_level)
     if kind.is_area:
         still, z = found.without_spread[:, a] & found.without_spread[:, b], z_value(0.95)
         least = np.where(still, found.span * z / (sizes.fewer + z * z), 0.0)
@@ -131,10 +125,8 @@ def cautions(found: Estimates, names: Sequence[str]) -> list[str]:
     if metric.curve != "pr":
         return []
     of_negative, of_positive = sizes.classes.weight[0] / sizes.classes.rows[0]
-    of_negative *= negative_factor(
-        sizes.positives.item(), sizes.negatives.item(), metric.prevalence
-    )
-    if not of_negative > 2 * of_positive:
+    factor = negative_factor(sizes.positives.item(), sizes.negatives.item(), metric.prevalence)
+    if not of_negative * factor > 2 * of_positive:
         return []
     # Of one row, and not of a whole cluster.
     falls = -moves(found)[:, 0].min(axis=0) * (sizes.classes.units / sizes.classes.rows)[0, 0]
