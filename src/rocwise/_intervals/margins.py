@@ -105,9 +105,10 @@ class AtMargin:
         if not self.margin:
             return np.zeros((1, 1))
         if found.of_pair and a.size:  # On the rows that they are compared on.
-            costs = np.hstack([unit_costs(own)[:, 1:] for own in map(found.of_pair, a, b)])
+            each = (unit_costs(own)[:, 1:] for own in map(found.of_pair, a, b))
+            costs = found.remember((a.tobytes(), b.tobytes()), lambda: np.hstack(list(each)))
         else:
-            costs = unit_costs(found)[:, b]
+            costs = found.remember(unit_costs, lambda: unit_costs(found))[:, b]
         return np.sqrt(self.margin * np.fmax(costs, 0))
 
     @lazy

@@ -1,7 +1,7 @@
 """Estimates and differences with their intervals: in rows, or along time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
@@ -70,7 +70,10 @@ class ForestPictures:
             for entry in sorted(entries[start : start + len(hues)], key=attrgetter("hue"))
         ]
         heading = f"Estimate ({self.legends.limits_title([metric])})"
-        return self._chart(entries, metric.heading, heading).picture(
+        chart = self._chart(entries, metric.heading, heading)
+        if isinstance(chart, Forest) and metric.curve == "decision":
+            chart = replace(chart, baseline="The better of treating all and none")
+        return chart.picture(
             f"{metric.heading}{self._by}, with {self._level} confidence intervals."
         )
 

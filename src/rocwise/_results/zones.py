@@ -1,6 +1,7 @@
 """The ranges of a score between several cut-offs, each with its likelihood ratio and risk."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -39,7 +40,10 @@ def measure(cuts: Sequence[Cuts]) -> Iterator[tuple[Zone, dict[str, Estimates]]]
     for count in range(len(cuts) + 1):
         zone = Zone(tuple(own.rule for own in cuts), count)
         measures = PositiveRatio(rule=zone), Ppv(rule=zone, prevalence=plan.prevalence)
-        found = estimate(study, measures, measures * plan.resamples_all, plan.resampling)
+        resampled = measures * plan.resamples_all
+        found = study.remember(
+            measures, partial(estimate, study, measures, resampled, plan.resampling)
+        )
         yield zone, dict(zip(["lr", "risk"][: 2 - plan.lacks_prevalence], found, strict=False))
 
 

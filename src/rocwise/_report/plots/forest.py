@@ -54,6 +54,8 @@ class Forest:
     x_range: tuple[float, float] | None = None
     #: Of the column of names.
     names_heading: str = ""
+    #: What the entries' baselines are.
+    baseline: str = "Chance"
 
     @property
     def _n_rows(self) -> int:
@@ -136,11 +138,12 @@ class Forest:
         baselines = [(entry.baseline, y) for y, entry in placed if entry.baseline is not None]
         if len({x for x, _ in baselines}) == 1:
             x = baselines[0][0]
-            keys.append(ax.axvline(x, label=f"Chance ({x:.3g})", **style.GUIDE))
+            keys.append(ax.axvline(x, label=f"{self.baseline} ({x:.3g})", **style.GUIDE))
         elif baselines:
             look = {"color": style.GREY, "markersize": 7 if self._named else 2}
             look["rasterized"] = self._n_rows > _MOST_VECTORS
-            keys += ax.plot(*np.transpose(baselines), "|", label="Chance, in each row", **look)
+            label = f"{self.baseline}, in each row"
+            keys += ax.plot(*np.transpose(baselines), "|", label=label, **look)
         return keys
 
     def _name_rows(self, ax: Axes, rows: Sequence[tuple[str, Entry | None]]) -> None:
