@@ -32,6 +32,7 @@ def test_only_limits_that_an_addition_moved_are_marked():
     assert "^ Widened by rocwise for unseen rows." in flat(result)
     assert ")†" in (page := result._rendered(".html").decode())
     assert "† Widened by rocwise" in page
+    assert r")$^\dagger$" in result.to_latex()
 
 
 def test_published_limits_have_nothing_of_ours():

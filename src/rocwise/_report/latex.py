@@ -27,6 +27,7 @@ _SPECIAL = str.maketrans(
         "|": r"\textbar{}",
         "`": r"\textasciigrave{}",
         '"': r"\texttt{\char34}",
+        "†": r"$^\dagger$",
         "≥": r"$\geq$",
         "≤": r"$\leq$",
         "\N{MINUS SIGN}": "$-$",
@@ -73,10 +74,10 @@ def _wrapped(cell: str, width: int) -> list[str]:
     """Counts go under their percentage, and limits in brackets stay on one line."""
     if len(cell) <= width:
         return [cell]
-    if counted := re.fullmatch(r"(.*\)), ([\d,]+/[\d,]+)", cell):
+    if counted := re.fullmatch(r"(.*\)†?), ([\d,]+/[\d,]+)", cell):
         return [*_wrapped(counted[1], width), counted[2]]
     lines: list[str] = []
-    for word in re.findall(r"\(\S+ to \S+\)|\S+", cell):
+    for word in re.findall(r"\(\S+ to \S+\)†?|\S+", cell):
         if lines and len(lines[-1]) + len(word) < width:
             lines[-1] += f" {word}"
         else:

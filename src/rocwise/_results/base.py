@@ -80,7 +80,7 @@ class Result(ABC):
     def to_latex(self, *, digits: int | None = None) -> str:
         """For a manuscript that uses the package booktabs. `digits` is the number of decimals."""
         with rounding(digits):
-            return latex.render(self._finished(REPORT_ROWS))
+            return latex.render(with_signs(self._finished(REPORT_ROWS)))
 
     def flat(self) -> dict[str, float]:
         """The finite numbers by names such as "roc_auc/new/lower", for an experiment tracker."""
