@@ -38,16 +38,9 @@ def changes(node):
             if other := table.get(type(node.ops[0]).__name__):
                 yield "ops", [getattr(ast, other)(), *node.ops[1:]]
     elif isinstance(node, ast.Constant) and isinstance(value := node.value, int | float):
-        yield (
-            "value",
-            {False: True, True: False}[value] if isinstance(value, bool) else moved(value),
-        )
+        yield "value", type(value)(1 - value if value in (0, 1) else value + 1)
     elif other := OPPOSITE.get(getattr(node, "attr", None) or getattr(node, "id", None)):
         yield "attr" if isinstance(node, ast.Attribute) else "id", other
-
-
-def moved(number):
-    return 1 - number if number in (0, 1) else number + 1
 
 
 def sites(node, statement=None):
@@ -77,9 +70,12 @@ class Mutator:
         for own in self.caches:
             own.cache_clear()
         signal.setitimer(signal.ITIMER_REAL, limit)
-        reports = runtestprotocol(item, log=False, nextitem=None)
+        passed = item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
         signal.setitimer(signal.ITIMER_REAL, 0)
-        return not any(report.failed for report in reports)
+        return passed
+
+    def pytest_runtest_protocol(self, item):
+        return not any(report.failed for report in runtestprotocol(item, log=False))
 
     def measure(self, item):
         def trace(frame, event, _):

@@ -82,24 +82,44 @@ def test_published_limits_ignore_the_margin():
     assert p == close(stats.norm.sf((gap + 0.01) / se))
 
 
+def gated(name, new, old, margin, **options):
+    options |= {"margin": margin, "metrics": name, "method": "influence", "reference": "old"}
+    return rw.gate(DESIGNS["plain"].y, {"new": new, "old": old}, **options).checks.row(
+        0, named=True
+    )
+
+
 @pytest.mark.parametrize("name", ["pr_auc", "brier"])
 def test_the_gate_says_what_stands_in_the_way_and_how_many_rows_would_clear_it(name):
     sample, sign = DESIGNS["plain"], -1 if name == "brier" else 1
-    old, *others = risks(sample.y, 9, (1.5, 1.5, 0.8))
+    old, *others = risks(sample.y, 9, (1, 1.5, 1.7, 0.6))
     for new in alike(old), *others:
         gap, c = sample.difference(name, new, old), cost(sample, name, old)
         own, usual = gap.reach[int(sign < 0)], sample.t(gap.df) * gap.se
-        for margin in 0.02, 0.1, 0.3, (own + usual) / 2 - sign * gap.value:
-            room, floor = sign * gap.value + margin, sample.z * np.sqrt(abs(margin) * c)
-            if margin <= 0 or max(own, floor) < room:
-                continue
-            options = {"margin": margin, "metrics": name, "method": "influence"}
-            row = rw.gate(sample.y, {"a": new, "b": old}, reference="b", **options).checks.row(
-                0, named=True
-            )
-            assert ("rare failures" in row["reason"]) == (own < room)
-            reach = max(usual, floor) if max(usual, floor) > room else own
-            assert row["n_needed"] == (np.ceil(60 * (reach / room) ** 2) if room > 0 else None)
+        for margin in 0.02, 0.1, abs((own + usual) / 2 - sign * gap.value):
+            room, floor = sign * gap.value + margin, sample.z * np.sqrt(margin * c)
+            if max(own, floor) > room:
+                row = gated(name, new, old, margin)
+                assert ("rare failures" in row["reason"]) == (own < room)
+                reach = max(usual, floor) if max(usual, floor) > room else own
+                assert row["n_needed"] == (np.ceil(60 * (reach / room) ** 2) if room > 0 else None)
+
+
+def test_the_rows_that_published_limits_need_allow_for_rare_failures_only_with_tangos():
+    sample = DESIGNS["plain"]
+    old, new = risks(sample.y, 9, (1, 1))
+    row = gated("accuracy", old, old, 0.02, interval="published", threshold=0.5)
+    assert row["n_needed"] == np.ceil(sample.z**2 / 0.02)
+    gap = sample.difference("log_loss", new, old)
+    row = gated("log_loss", new, old, gap.value + 0.06, interval="published")
+    assert row["n_needed"] == np.ceil(60 * (sample.z * gap.se / 0.06) ** 2)
+
+
+def test_a_margin_of_zero_gives_the_one_sided_test():
+    sample = DESIGNS["plain"]
+    old, new = risks(sample.y, 1)
+    p = sample.compare("roc_auc", [new, old], margin=0).differences["p_non_inferior"][0]
+    assert p == close(sample.p_value(sample.difference("roc_auc", new, old), side=1))
 
 
 @pytest.mark.parametrize("design", ["plain", "weighted"])
@@ -163,6 +183,7 @@ def test_with_gaps_the_cost_is_on_the_rows_of_both():
 def test_subgroups_combine_their_own_limits(design, name):
     sample = DESIGNS[design]
     s, by = risks(sample.y, 7)[1], np.arange(sample.y.size) % 2
+    s = np.where(by, s, 0.3) if name == "roc_auc" and sample.plain else s  # Only one is widened.
     parts = [sample.on_rows(by == place, name, s) for place in (0, 1)]
     gap = replace(sample.gap(*parts, np.inf, "MOVER"), reach=mover(*parts))
     gap.additions = parts[0].additions | parts[1].additions

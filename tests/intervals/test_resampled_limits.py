@@ -9,6 +9,7 @@ from intervals.by_hand import (
     DESIGNS,
     SEED,
     SIDES,
+    Sample,
     Worked,
     check_both,
     close,
@@ -179,3 +180,11 @@ def test_a_ratio_that_is_often_zero_keeps_its_rows():
     assert 0.16 < np.mean(replicates == 0) < 0.8
     result = sample.compare("lr_neg", s, method="auto", specificity=0.5)
     own.check(result.estimates.row(0, named=True))
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_two_rows_of_a_class_expand_bca_to_all_the_replicates(sign):
+    y, s = np.arange(12) < 2, np.linspace(0.1, 0.9, 12) ** 6
+    result = Sample(y).compare(lambda _, scores: sign * scores.mean(), s, method="auto")
+    lower, estimate, upper = result.estimates["lower", "estimate", "upper"].row(0)
+    assert lower < estimate < upper

@@ -125,21 +125,19 @@ def test_areas_that_differ_by_nothing_are_not_widened_for_skewness():
         check(sample, name, a, b)
 
 
-def test_rounding_errors_part_no_models():
-    sample = DESIGNS["weighted"]
-    a = risks(sample.y, 15)[0] + np.arange(60) / 1e4
-    b, top = a.copy(), a > a[~sample.y].max()
-    b[top] = a[top][::-1]
-    check(sample, "pr_auc", a, b)
+@pytest.mark.parametrize("seed", range(3))
+def test_rounding_errors_part_no_models(seed):
+    sample = Sample(np.arange(60) % 20 < 10, np.random.default_rng(seed).uniform(1, 3, 60))
+    a = np.linspace(0.9, 0.1, 60)
+    check(sample, "pr_auc", a, a.reshape(6, 10)[:, ::-1].ravel())
 
 
-@pytest.mark.parametrize("missed", [4, 5])
-def test_roc_aucs_are_skewed_under_five_rows_from_a_bound(missed):
-    sample, places = Sample(np.arange(48) < 16), np.arange(48)
-    a, b = (
-        np.where(np.isin(places, own), 0, 0.2 + 0.6 * sample.y)
-        for own in (range(missed), range(8, 15))
-    )
+@pytest.mark.parametrize("on_top", [49, 50])
+def test_roc_aucs_are_skewed_under_five_rows_from_a_bound(on_top):
+    sample, places = Sample(np.arange(176) < 16), np.arange(176)
+    a = np.where(places >= 176 - on_top, 0.9, 0.2 + 0.6 * sample.y)
+    b = np.where(places < 6, 0.1, 0.2 + 0.6 * sample.y)
+    assert ("skewness" in sample.difference("roc_auc", a, b).label) == (on_top < 50)
     check(sample, "roc_auc", a, b)
 
 
@@ -171,9 +169,11 @@ def test_a_rate_that_moves_a_measure_one_way_only_adds_to_one_side(rate):
 
 def test_the_methods_say_how_many_units_were_allowed_for():
     sample = DESIGNS["plain"]
-    for s, few in (risks(sample.y, 4)[0], False), (1.0 * sample.y, True):
-        text = sample.compare("pr_auc", s).methods
-        assert ("Poisson" in text, "one more" in text) == (few, not few)
+    usual, perfect = risks(sample.y, 4)[0], 1.0 * sample.y
+    for scores, said in (usual, [False, True]), (perfect, [True, False]):
+        text = sample.compare("pr_auc", scores).methods
+        assert ["Poisson" in text, "one more" in text] == said
+    assert "one more" in sample.compare("roc_auc", [usual, perfect]).methods
 
 
 @pytest.mark.parametrize("design", ["plain", "clustered", "heavy negatives"])

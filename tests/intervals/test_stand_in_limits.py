@@ -79,3 +79,16 @@ def test_a_beta_quantile_that_is_slightly_off_is_mended(level, monkeypatch):
     found = formulas.proportion_limits(hits, 40, "exact", level)
     assert found[0] == pytest.approx(np.nan_to_num(lower), rel=1e-12, abs=0)
     assert found[1] == pytest.approx(np.nan_to_num(upper, nan=1), rel=1e-12, abs=0)
+
+
+def test_koopmans_limits_stand_in_for_those_of_an_infinite_ratio():
+    assert limits("lr_pos", USUAL * PLAIN.y, interval="wald") == limits("lr_pos", USUAL * PLAIN.y)
+
+
+def test_a_model_without_an_estimate_has_no_difference_on_fewer_rows():
+    def picky(labels, scores):
+        return scores.mean() if scores.max() < 2 else np.nan
+
+    scores = [np.r_[5, USUAL[1:]], np.r_[np.nan, PERFECT[1:]]]
+    result = PLAIN.compare(picky, scores, method="auto", missing="pairwise")
+    assert result.differences["difference", "lower"].row(0) == (None, None)
