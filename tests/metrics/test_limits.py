@@ -184,3 +184,12 @@ def test_a_difference_at_a_chosen_cut_off_holds_its_percentile_limits():
     result = rw.compare(y, [tied, scores, scores**3], **options)
     of_tied, of_scores, _ = result._analysis.overall[0].replicates[0]
     assert result.differences["lower"][0] == pytest.approx(np.quantile(of_tied - of_scores, 0.025))
+
+
+def test_rounding_in_an_empty_cell_does_not_blow_up_a_ratios_limits():
+    rng, y = np.random.default_rng(38), np.arange(60) < 24
+    scores, weights = rng.normal(size=60) + 2 * y, rng.uniform(0.5, 3, 60)
+    options = {"metrics": "lr_neg", "specificity": 0.6, "seed": 1}
+    once, thrice = (rw.compare(y, scores, weights=k * weights, **options).estimates for k in (1, 3))
+    assert limits(once) == pytest.approx(limits(thrice))
+    assert once["upper"][0] < 1

@@ -20,8 +20,6 @@ def wald(values: Floats, half_widths: Floats, bounds: Bounds) -> Limits:
 def transformed(values: Floats, half_widths: Floats, bounds: Bounds) -> Limits:
     """Wald limits on the logit scale or, where there is only a lower bound, on the log scale."""
     least, most = bounds
-    if least == -np.inf:
-        return wald(values, half_widths, bounds)
     if most == np.inf:
         factor = np.exp(half_widths / (values - least))
         return least + (values - least) / factor, least + (values - least) * factor

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rocwise._arrays import Array, Floats, Limits
+from rocwise._arrays import NOISE, Array, Floats, Limits
 from rocwise._inference.distributions import percentile_limits, t_value, z_value
 from rocwise._inference.estimates import Estimates, Pairs
 from rocwise._inference.metric import Kind, is_restated
@@ -86,7 +86,10 @@ def _counts(found: Estimates, sums: Sums, conf_level: float) -> Floats:
     if metric.rechosen:  # A rate that the rule holds is surer than its rows make it.
         most[int(not metric.rule.of_fp) if isinstance(metric.rule, Required) else slice(2)] = np.inf
         if metric.kind is Kind.RATIO:  # A few resamples' ratios are huge, or infinite.
-            low, high = percentile_limits(np.log(np.array(found.replicates)), _ONE_SIGMA)
+            logs = np.log(np.array(found.replicates))
+            # Sums of weights leave rounding errors in cells that are empty.
+            logs = np.where(np.abs(logs) > -np.log(NOISE), logs * np.inf, logs)
+            low, high = percentile_limits(logs, _ONE_SIGMA)
             errors = metric.of(sums) * (high - low) / 2
     variances = (errors * t_value(conf_level, found.class_df) / z_value(conf_level)) ** 2
     factor = (slopes**2 * rates * (1 - rates) / counts).sum(axis=0) / variances
