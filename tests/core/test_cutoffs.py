@@ -239,3 +239,10 @@ def test_a_threshold_outside_all_the_scores_gets_a_warning(options):
 def test_numpys_truth_values_are_flags():
     expected = lines(Y, -S, threshold=-0.5, lower_is_positive=True)
     assert lines(Y, -S, threshold=-0.5, lower_is_positive=np.True_) == expected
+
+
+def test_thresholds_that_change_after_the_call_do_not_change_its_table():
+    thresholds = {"m": 0.5}
+    found = rw.cutoffs(Y, {"m": S}, threshold=thresholds)
+    thresholds["m"] = 9
+    assert found.summary["threshold"].item() == 0.5

@@ -230,15 +230,8 @@ def compare(
     resampled = _choose_resampled(chosen, method, interval, on_dask)
     interval = "score" if interval == "auto" else interval
     every = interval in FROM_REPLICATES or method == "bootstrap"
-    plan = Plan(
-        chosen,
-        chosen if every else resampled,
-        resampling,
-        prevalence,
-        lacks_prevalence,
-        interval,
-        every,
-    )
+    resampled = chosen if every else resampled
+    plan = Plan(chosen, resampled, resampling, prevalence, lacks_prevalence, interval, every)
     contrasts = choose_contrasts(
         list(study.models), chosen, reference, margin, fold is not None, adjust
     )
@@ -316,11 +309,8 @@ def _choose_resampled(
 ) -> tuple[Metric, ...]:
     for metric in metrics:
         at = " at a cut-off that is chosen from the data" if metric.kind.at_cutoff else ""
-        if on_dask and (
-            metric.rechosen
-            or is_required(metric)
-            or not (metric.kind.is_area or metric.kind.of_means)
-        ):
+        chosen = metric.rechosen or is_required(metric)
+        if on_dask and (chosen or not (metric.kind.is_area or metric.kind.of_means)):
             raise InputError(
                 f"The metric {metric.name!r}{at} is not available for a Dask data frame. If the "
                 f"columns fit in memory, {arg.leave_dask}."

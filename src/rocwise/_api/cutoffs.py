@@ -129,14 +129,8 @@ def cutoffs(
         runs=runs,
     )
     derived = None if derive_in is None else derive(rules, study, derive_in)
-    plan = Plan(
-        (),
-        (),
-        resampling,
-        prevalence,
-        lacks_prevalence,
-        "score" if interval == "auto" else interval,
-    )
+    plan = Plan((), (), resampling, prevalence, lacks_prevalence)
+    plan = plan if interval == "auto" else plan._replace(interval=interval)
     found = find_cutoffs(study, cohort, rules, derived, plan, conf_level)
     reversed_scores = found._analysis.reversed_scores()
     return replace(found, warnings=warn([*warnings, *reversed_scores, *found.warnings]))

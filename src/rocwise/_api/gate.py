@@ -169,9 +169,8 @@ def _check_reference(comparison: Comparison, old: int) -> None:
     area = analysis.model_area(name)
     for found in analysis.overall:
         metric, shape = found.metric, found.values.shape
-        lower, upper = np.array(limits(found, comparison.interval, comparison.conf_level)[:2])[
-            :, 0, old
-        ]
+        own = limits(found, comparison.interval, comparison.conf_level)
+        lower, upper = own.lower[0, old], own.upper[0, old]
         if np.isnan(lower):
             why = (
                 np.broadcast_to(found.notes, shape)[0, old]

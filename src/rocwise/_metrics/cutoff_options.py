@@ -83,7 +83,9 @@ def _check_share(name: str, value: Any) -> float:
 
 
 def _fixed(threshold: Any) -> Rules:
-    if isinstance(threshold, str | Mapping) or not np.iterable(threshold):
+    if isinstance(threshold, Mapping):  # A copy, as the table is built only when it is read.
+        return {None: Fixed(dict(threshold))}
+    if isinstance(threshold, str) or not np.iterable(threshold):
         return {None: Fixed(threshold)}
     several: list[Any] = list(threshold)
     if not 1 <= len(several) <= MAX_THRESHOLDS or not all(map(np.isscalar, several)):

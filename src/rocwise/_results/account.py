@@ -11,6 +11,8 @@ from rocwise._report.document import FULL_TABLES, Document, Table
 from rocwise._results import excerpts, wording
 from rocwise._results.compared import Compared
 from rocwise._results.display import Display, Line
+from rocwise._results.explanation import Explanation
+from rocwise._results.references import cited_in
 from rocwise._results.summary import with_cutoffs
 
 if TYPE_CHECKING:
@@ -59,15 +61,15 @@ class Account:
             [f"Bootstrap: {analysis.plan.resampling}."] if result.boot_n else []
         )
         title = "Comparison of models" if len(analysis.names) > 1 else "Accuracy of one model"
-        notes = result._notes() + self._too_many
+        notes, methods = Explanation(result).notes() + self._too_many, Explanation(result).methods()
         return Document(
             title,
             facts,
             leading + details,
             result.warnings,
             notes,
-            result.methods,
-            result.references,
+            methods,
+            cited_in(methods),
             len(leading),
         )
 

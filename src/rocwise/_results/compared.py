@@ -1,7 +1,7 @@
-"""The tables of a comparison, with its notes and its methods paragraph."""
+"""The tables of a comparison."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,25 +10,22 @@ from rocwise._arrays import Array
 from rocwise._inference.estimates import Estimates, Pairs
 from rocwise._inference.metric import Kind
 from rocwise._inference.runs import of_each_run, runs_of
-from rocwise._intervals.choose import limits, obstacle_to_tests
-from rocwise._intervals.groups import Groups
+from rocwise._intervals.choose import limits
 from rocwise._intervals.hypotheses import adjusted
 from rocwise._intervals.margins import AtMargin
 from rocwise._intervals.normal import RUNS
 from rocwise._intervals.recipe import labels
 from rocwise._lazy import lazy
-from rocwise._metrics.confusion import is_required
 from rocwise._options import Interval
-from rocwise._results import disagreements, excerpts, slices, tables, wording
+from rocwise._results import excerpts, slices, tables
 from rocwise._results.analysis import Analysis, Breakdown
 from rocwise._results.base import CohortResult, Row
 from rocwise._results.cutoff_sheet import score_columns
 from rocwise._results.cutoff_table import CutoffTable
 from rocwise._results.cutoffs import Cutoffs
 from rocwise._results.frames import Block, frame_of
-from rocwise._results.global_tests import COLUMNS, chance_tests, equality_tests, with_adjusted
+from rocwise._results.global_tests import COLUMNS, equality_tests, with_adjusted
 from rocwise._results.ranking import ranking_frame
-from rocwise._results.references import cited_in
 from rocwise._results.summary import summary_frame, with_cutoffs
 from rocwise._results.tables import Contrasts
 
@@ -131,15 +128,14 @@ class Compared(CohortResult):
     def _estimated(self, found: Estimates) -> Block:
         (negatives, positives), runs = found.counts, runs_of(found)
         several = runs.n_runs > 1 if runs else False
+        used = limits(found, self.interval, self.conf_level).used
         columns = {
             **tables.interval_columns(found, self.interval, self.conf_level),
             "baseline": found.baseline,
             "n_positive": positives,
             "n_negative": negatives,
             "method": found.masked(_method(found, several), None),
-            "interval": found.masked(
-                labels(limits(found, self.interval, self.conf_level).used), None
-            ),
+            "interval": found.masked(labels(used), None),
         }
         columns |= tables.fraction_columns(found)
         if runs:
@@ -152,11 +148,9 @@ class Compared(CohortResult):
         return AtMargin(found, pairs, margin, self.interval, self.conf_level)
 
     def _tested(self, found: Estimates) -> Block:
-        (a, b), margin = (
-            (pairs := self._contrasts.pairs),
-            self._contrasts.margins.get(found.metric.name),
-        )
-        gaps = (held := self._at_margin(found, pairs)).gaps
+        pairs, margin = self._contrasts.pairs, self._contrasts.margins.get(found.metric.name)
+        held = self._at_margin(found, pairs)
+        gaps, (a, b) = held.gaps, pairs
         tested = tables.difference_columns(gaps, held.limits(), gaps.p_values())
         done, runs = ~np.isnan(tested["p_value"]), runs_of(found)
         several = np.maximum(runs.n_runs[:, a], runs.n_runs[:, b]) > 1 if runs else False
@@ -193,44 +187,6 @@ class Compared(CohortResult):
     def _shows_groups(self) -> bool:
         return 0 < slices.count_rows(self._analysis) <= slices.MOST_SAVED
 
-    def _used_for_pairs(self) -> list[wording.Use]:
-        """Of too many pairs to show, the first stand for all."""
-        most, used = None if self._shows_differences else 10, []
-        pairs = Pairs(*(models[:most] for models in self._contrasts.pairs))
-        for found in (own for _, each in self._analysis.breakdowns for own in each):
-            held = self._at_margin(found, pairs)
-            if not obstacle_to_tests(found):
-                used += wording.uses(found, held.used, ~np.isnan(held.gaps.std_errors))
-        return used
-
-    def _used_for_groups(self) -> list[wording.Use]:
-        every = (own for _, each in self._analysis.by_group for own in each)
-        groups = (Groups(found, self.interval, self.conf_level) for found in every)
-        return [
-            (wording.in_a_sentence(own.found.metric.title), own.recipe)
-            for own in groups
-            if not own.obstacle
-        ]
-
-    @lazy
-    def _disagreements(self) -> list[str]:
-        notes = disagreements.of_chance(self.estimates, self._chance_tests, self.conf_level)
-        if self.interval not in disagreements.OTHER:
-            return notes
-        interval, which = disagreements.OTHER[self.interval]
-        chance = self._chance_tests and chance_tests(self._analysis, interval, self.conf_level)
-        other, metrics = (
-            replace(self, interval=interval, _chance_tests=chance),
-            self._analysis.plan.metrics,
-        )
-        notes += disagreements.of_tests(self.tests, other.tests, which, self.conf_level)
-        shown = {"differences": self._shows_differences, "group_differences": self._shows_groups}
-        for name in filter(shown.get, shown):
-            notes += disagreements.of_differences(
-                getattr(self, name), getattr(other, name), which, metrics
-            )
-        return notes
-
     def _tables(self) -> Mapping[str, list[Row]]:
         count = tables.count_differences(self._analysis.breakdowns, self._contrasts.pairs)
         tables.check_rows("differences to save", count, _MOST_SAVED)
@@ -252,63 +208,6 @@ class Compared(CohortResult):
     def _all_tables(self) -> Mapping[str, list[Row]]:
         of_cutoffs = {"cutoff_summary": self.cutoffs.summary.to_dicts()} if self.cutoffs else {}
         return {"summary": self.summary.to_dicts(), **self._tables(), **of_cutoffs}
-
-    def _facts(self) -> Row:
-        settings = "conf_level", "method", "interval", "seed", "boot_n"
-        facts = {name: getattr(self, name) for name in settings}
-        return {**super()._facts(), **facts, "notes": self._notes()}
-
-    def _notes(self) -> list[str]:
-        notes = wording.metric_facts(self._analysis.plan.metrics)
-        if self._analysis.folded:
-            notes.append(tables.FOLD_CAVEAT)
-        elif not self._analysis.study or not self._analysis.study.has_runs:
-            notes.append(wording.TRAINING_CAVEAT)
-        ours = self.interval != "published"
-        if ours and self.cutoffs and any(own.rechosen for own in self._analysis.plan.metrics):
-            notes.append(
-                "A measure at the requirement says how good each model is there. The table of "
-                "cut-offs says how the printed thresholds will do."
-            )
-        for own in filter(is_required, self._analysis.plan.metrics):
-            notes.append(f"{own.title} is set by the requirement, and so is not tested.")
-        if self._analysis.by_group:
-            notes += slices.notes(self._analysis)
-        if self._contrasts.margins:
-            margin = wording.of_margins(self._contrasts.margins, self._analysis.plan.metrics)
-            notes.append(
-                "A pair's first model is non-inferior if its interval rules out that it is worse "
-                f"by {margin}, and superior if it shows it better by as much. Verdicts are not "
-                "adjusted."
-                + ours
-                * " A limit that is widened for the margin does not move the p-value."
-            )
-        if self._analysis.gapped and len(self._analysis.names) > 1:
-            notes.append(
-                "Models have different rows, so a difference need not equal the gap between their "
-                "estimates. Ranks follow the differences."
-            )
-        notes += wording.on_design(self._analysis) + self._disagreements
-        return list(dict.fromkeys(notes + (self.cutoffs._notes() if self.cutoffs else [])))
-
-    @property
-    def references(self) -> list[str]:
-        """rocwise, and the works that `methods` cites."""
-        return cited_in(self.methods)
-
-    @property
-    def methods(self) -> str:
-        """A paragraph for a paper, with the version and the seed."""
-        analysis, contrasts = self._analysis, self._contrasts
-        sentences = [
-            *wording.of_estimates(analysis, self.interval, self.conf_level),
-            *wording.of_differences(analysis, contrasts, self._used_for_pairs()),
-            *wording.of_recipes("Subgroups were compared by", self._used_for_groups()),
-            *wording.of_tests(analysis, contrasts, self.tests.to_dicts()),
-        ]
-        if self.cutoffs:
-            sentences += self.cutoffs._how_found(sentences)
-        return wording.paragraph(self._cohort, sentences)
 
 
 def _method(found: Estimates, several_runs: Any) -> Array:

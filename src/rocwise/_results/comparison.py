@@ -8,7 +8,10 @@ from rocwise._options import BandKind, CurveKind, PlotKind
 from rocwise._report.document import Document
 from rocwise._report.report import REPORT_ROWS
 from rocwise._results.account import Account
+from rocwise._results.base import Row
 from rocwise._results.compared import Compared
+from rocwise._results.explanation import Explanation
+from rocwise._results.references import cited_in
 
 if TYPE_CHECKING:
     import polars as pl
@@ -21,6 +24,21 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Comparison(Compared):
     """Each model's metrics with intervals, and the paired differences between models."""
+
+    @property
+    def methods(self) -> str:
+        """A paragraph for a paper, with the version and the seed."""
+        return Explanation(self).methods()
+
+    @property
+    def references(self) -> list[str]:
+        """rocwise, and the works that `methods` cites."""
+        return cited_in(self.methods)
+
+    def _facts(self) -> Row:
+        settings = "conf_level", "method", "interval", "seed", "boot_n"
+        facts = {name: getattr(self, name) for name in settings}
+        return {**super()._facts(), **facts, "notes": Explanation(self).notes()}
 
     def _document(self, most_rows: int = REPORT_ROWS) -> Document:
         return Account(self, most_rows).document()
