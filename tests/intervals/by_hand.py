@@ -410,7 +410,7 @@ class Sample:
         ends = ends + (0 if self.fold is None else own.value - self.measure(name, three))
         return own.between(ends, recipe + ("" if self.plain else " at effective size"))
 
-    def no_surer(self, name, s, own):
+    def no_surer(self, name, s, own, other=None):
         if own.recipe != "Korn-Graubard":
             return own
         (among, units, rows), p = self.denominator(name, s), own.value
@@ -418,6 +418,8 @@ class Sample:
         df = min(df, own.df) if self.clustered and name in ("ppv", "npv") else df
         if own.se:
             rows = min(p * (1 - p) * (self.z / self.t(df) / own.se) ** 2, among.sum())
+        if other is not None:
+            return own.holding(self.exact(self.measure(name, other), rows), CHOICE)
         return own.holding(self.exact(p, rows), UNSEEN)
 
     def heavy_rows(self, name, s, own):

@@ -158,6 +158,7 @@ def test_a_printed_thresholds_limits_hold_the_corrected_tables(design, rule):
         start = sample.start(name, called)
         own = sample.table(name, called, start)
         own = own.holding(sample.table(name, called, start, corrected).limits, CHOICE)
+        own = sample.no_surer(name, called, own, corrected)
         sample.heavy_rows(name, called, sample.no_surer(name, called, own)).check(rows[name])
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from rocwise._arrays import Floats, Limits
 from rocwise._inference.estimates import Estimates, Pairs
 from rocwise._inference.resamples import bootstrap
-from rocwise._intervals import tables
+from rocwise._intervals import tables, unseen
 from rocwise._intervals.pivots import Pivot
 from rocwise._intervals.recipe import Addition, Intervals
 from rocwise._metrics.cutoff_rules import Chosen, JustMet, Required
@@ -28,9 +28,9 @@ def in_estimates(found: Estimates, own: Intervals, conf_level: float) -> Interva
         return own.widened(found, _of_rule(found, conf_level), _OF_TABLE)
     if not isinstance(getattr(found.metric, "rule", None), Chosen) or found.n_folds:
         return own
-    return own.widened(
-        found, tables.of_table(found).make(found, conf_level, corrected(found)), _OPTIMISM
-    )
+    recipe = tables.of_table(found)
+    rows = [unseen.sure_rows(found, conf_level)] if recipe == tables.KORN_GRAUBARD else []
+    return own.widened(found, recipe.make(found, conf_level, corrected(found), *rows), _OPTIMISM)
 
 
 def in_differences(

@@ -65,7 +65,7 @@ def in_estimates(found: Estimates, own: Intervals, conf_level: float) -> Interva
     kind, sizes, values = found.metric.kind, found.sizes, found.values
     of_threshold = kind.at_cutoff and not found.metric.rechosen
     if of_threshold and tables.of_table(found) == tables.KORN_GRAUBARD:
-        fewer = tables.korn_graubard(found, conf_level, rows=_rows(found, conf_level))
+        fewer = tables.korn_graubard(found, conf_level, rows=sure_rows(found, conf_level))
         own = own.widened(found, fewer, _NO_SURER)
     if not (kind.is_area or kind is Kind.LOSS or (kind.at_cutoff and sizes.may_lack_heavy.any())):
         return own
@@ -86,7 +86,7 @@ def in_estimates(found: Estimates, own: Intervals, conf_level: float) -> Interva
     return own.widened(found, (diluted, diluted), _FLOOR)
 
 
-def _rows(found: Estimates, conf_level: float) -> Floats:
+def sure_rows(found: Estimates, conf_level: float) -> Floats:
     """Errors that happen to be light, or in a few clusters of one class, make a share no surer."""
     census, shares, df = found.source.support.census, found.values, found.sizes.df
     if found.sizes.clustered:
