@@ -9,6 +9,7 @@ import numpy as np
 
 from rocwise._arrays import Array, Bools, Floats, quietly
 from rocwise._inference.estimates import Combined, Estimates
+from rocwise._inference.runs import runs_of
 from rocwise._messages import listing
 from rocwise._study.sizes import BOTH_CLASSES
 from rocwise._study.study import Study
@@ -130,7 +131,7 @@ def side_by_side(study: Study, parts: Sequence[Estimates]) -> Estimates:
 def withheld(found: Estimates, segments: Bools, reason: str, *, values: bool) -> Estimates:
     """Without intervals in some segments and, if `values`, without estimates too."""
     out, mean = segments[:, None], found.mean
-    if mean and mean.over == "runs":  # They are shown one by one as well.
+    if runs_of(found):  # They are shown one by one as well.
         mean = replace(mean, terms=withheld(mean.terms, segments, reason, values=values))
     kept = np.where(out & values, np.nan, found.values)
     return replace(found, values=kept, obstacles=np.where(out, reason, found.obstacles), mean=mean)

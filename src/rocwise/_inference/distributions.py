@@ -32,6 +32,11 @@ def t_value(conf_level: float, df: Floats) -> Floats:
     return values
 
 
+def t_over_z(conf_level: float, df: Floats) -> Floats:
+    """With a standard error so many times as large, normal limits reach as far as Student's."""
+    return t_value(conf_level, df) / z_value(conf_level)
+
+
 def below(statistic: ArrayLike, df: ArrayLike = math.inf) -> Floats:
     """The distribution function."""
     chances = np.array(_erfc(np.multiply(statistic, -math.sqrt(0.5))), np.float64) / 2

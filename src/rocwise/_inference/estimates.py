@@ -119,16 +119,26 @@ class Estimates:
         return np.fmin(1 / (shares * shares / of_classes).sum(axis=0), self.sizes.df)
 
     @lazy
-    def replicate_means(self) -> tuple[Floats, Floats]:
-        """Of the finite replicates; and deviations, whose sums of products are covariances."""
+    def _kept(self) -> tuple[Floats, Bools, Indices]:
+        """The replicates, which of them are finite, and how many."""
         assert self.replicates is not None
         kept = np.isfinite(self.replicates)
         count = np.maximum(kept.sum(axis=-1, keepdims=True), 2)
-        means = np.where(kept, self.replicates, 0.0).sum(axis=-1, keepdims=True) / count
+        return self.replicates, kept, count
+
+    @lazy
+    def replicate_means(self) -> Floats:
+        replicates, kept, count = self._kept
+        return np.where(kept, replicates, 0.0).sum(axis=-1) / count[..., 0]
+
+    @lazy
+    def replicate_deviations(self) -> Floats:
+        """Their sums of products are covariances."""
+        replicates, kept, count = self._kept
         # Resampling G clusters, like resampling G rows, gives (G - 1) / G of the variance.
         factor = small_sample_factor(self.sizes.n_units)[..., None] if self.sizes.clustered else 1
-        deviations = np.where(kept, self.replicates - means, 0.0)
-        return means[..., 0], deviations * (factor / np.sqrt(count - 1))
+        deviations = np.where(kept, replicates - self.replicate_means[..., None], 0.0)
+        return deviations * (factor / np.sqrt(count - 1))
 
     @property
     def n_lost(self) -> int:
@@ -143,7 +153,7 @@ class Estimates:
         if self.replicates is None:
             return self.source.moments.covariances
         n_segments, n_models, boot_n = self.replicates.shape
-        deviations = self.replicate_means[1].swapaxes(0, 1).reshape(n_models, -1)
+        deviations = self.replicate_deviations.swapaxes(0, 1).reshape(n_models, -1)
         return covariances_of(deviations, Runs(np.full(n_segments, boot_n)))
 
     @lazy
@@ -153,7 +163,7 @@ class Estimates:
         if self.replicates is None:
             variances = self.covariances.matrix.diagonal(axis1=1, axis2=2)
         else:
-            variances = np.einsum("...i,...i", *[self.replicate_means[1]] * 2)
+            variances = np.einsum("...i,...i", *[self.replicate_deviations] * 2)
         variances = np.where(np.isinf(self.values), np.nan, variances)
         return self.masked(np.sqrt(variances) * (variances > NOISE**2))
 

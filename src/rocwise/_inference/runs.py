@@ -175,6 +175,10 @@ class OverRuns:
         return Variance(*np.stack(found, axis=-1))
 
     def of_differences(self, pairs: Pairs) -> Variance:
+        key = OverRuns, pairs.a.tobytes(), pairs.b.tobytes()
+        return self.terms.remember(key, lambda: self._of_differences(pairs))
+
+    def _of_differences(self, pairs: Pairs) -> Variance:
         found = np.empty((3, len(self.n_runs), pairs.a.size))
         for place, (a, b) in enumerate(zip(*pairs, strict=True)):
             found[..., place] = self._of_difference(a, b)

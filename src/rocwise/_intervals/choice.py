@@ -17,7 +17,8 @@ from rocwise._metrics.means import Sums
 from rocwise._metrics.table import rates_of, sums_of
 from rocwise._study.study import Study
 
-_allowance = partial(Addition, "the choice of cut-off")
+CHOICE = "the choice of cut-off"
+_allowance = partial(Addition, CHOICE)
 _OF_TABLE = _allowance("to hold those of the 2x2 table, at the size that the bootstrap implies")
 _OF_MODELS = _allowance("to hold what the two models' own limits combine to")
 _OPTIMISM = _allowance("to hold those of the table less the bootstrap's estimate of its optimism")

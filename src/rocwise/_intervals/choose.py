@@ -54,7 +54,7 @@ def choose(found: Estimates, interval: Interval) -> tuple[Recipe, Recipe]:
             own, test = tables.of_table(found), tables.of_two_tables(found)
             if own in (tables.EXACT, tables.KORN_GRAUBARD, tables.KOOPMAN, tables.BAYES):
                 return own, test if test == tables.TANGO else _WALD_TEST
-            usual = "logit" if getattr(metric, "ratio", None) else usual
+            usual = "logit" if tables.is_predictive(found) else usual
         if found.replicates is not None:
             return resampled.PERCENTILE, resampled.PERCENTILE_TEST
         return student(usual, "normal")
@@ -192,7 +192,7 @@ def _tested(found: Estimates, pairs: Pairs, interval: Interval, conf_level: floa
     kind, recipe = found.metric.kind, choose(found, interval)[1]
     gaps: Pivot = recipe.make(_prepared(found, interval), pairs, conf_level)
     gaps = replace(gaps, used=np.array(recipe))
-    if interval != "score" or recipe.name.startswith(tables.TANGO.name):
+    if interval != "score" or tables.is_paired(found):
         return gaps
     own = limits(found, interval, conf_level)[:2]
     if found.mean:

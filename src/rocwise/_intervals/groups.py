@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rocwise._arrays import NOISE, Floats, Indices, quietly
-from rocwise._inference.distributions import t_value, z_value
+from rocwise._inference.distributions import t_over_z
 from rocwise._inference.estimates import Estimates
 from rocwise._inference.metric import Kind, follows_prevalence, has_influence
 from rocwise._inference.moments import correlation_of
@@ -127,8 +127,8 @@ class Groups:
         spreads = mover(first, second, correlations)
         if self.recipe == MOVER and runs_of(self.found):  # The same limits, with t's long tails.
             df = np.minimum(self.found.df[a], self.found.df[b])
-            shrink = z_value(self.conf_level) / t_value(self.conf_level, df)
-            spreads = spreads[0] * shrink, spreads[1] * shrink
+            factor = t_over_z(self.conf_level, df)
+            spreads = spreads[0] / factor, spreads[1] / factor
         return Pivot(
             values, errors, df, (-span, span), spreads, made_from(self.recipe, used[a], used[b])
         )
@@ -179,7 +179,7 @@ class Groups:
         # A few runs cannot show as much as the chi-square's far tail would.
         df = self.found.df[segments, model].min(keepdims=True)
         if self.recipe == MOVER and self.interval != "published":
-            misfit *= (t_value(self.conf_level, df).item() / z_value(self.conf_level)) ** 2
+            misfit *= t_over_z(self.conf_level, df).item() ** 2
         of_runs = chi_square(misfit, rank, self._n_clusters, rank * df.item())
         return max(verdict, of_runs, key=lambda one: one.p_value or 0)
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from rocwise._arrays import Floats, Limits
+from rocwise._arrays import Floats, Limits, quietly
 from rocwise._inference.distributions import t_value, z_value
 from rocwise._inference.estimates import Estimates, Pairs
 from rocwise._inference.moments import Covariances, Moments, sandwich_df, small_sample_factor
@@ -45,6 +45,7 @@ def _student(scale: str, source: Df, found: Estimates, conf_level: float) -> Lim
     return bounded(found, (lower, upper))
 
 
+@quietly
 def paired(source: Df, found: Estimates, pairs: Pairs, conf_level: float = 0.0) -> Pivot:
     a, b = pairs
     if runs := runs_of(found):

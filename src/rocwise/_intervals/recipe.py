@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocwise._arrays import Array, Bools, Floats, Limits
+from rocwise._arrays import Array, Bools, Floats, Limits, quietly
 from rocwise._inference.estimates import Estimates
 from rocwise._lazy import lazy
 
@@ -47,6 +47,7 @@ class Recipe:
     def cited(self) -> str:
         return self.sentence + (f" ({'; '.join(self.citations)})" if self.citations else "")
 
+    @quietly
     def limits(self, found: Estimates, conf_level: float) -> "Intervals":
         lower, upper = map(found.masked, self.make(found, conf_level))
         return Intervals(lower, upper, np.array(self, object))

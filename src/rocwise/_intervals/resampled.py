@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rocwise._arrays import Limits, quietly
+from rocwise._arrays import Limits
 from rocwise._inference.distributions import below, percentile_limits, t_value
 from rocwise._inference.estimates import Estimates, Pairs
 from rocwise._inference.moments import small_sample_factor
@@ -26,7 +26,7 @@ def _bca(found: Estimates, conf_level: float) -> Limits:
 def _expanded_bca(found: Estimates, conf_level: float) -> Limits:
     """At the level whose z is sqrt(k / (k - 1)) t. The replicates give the skewness for free."""
     assert found.replicates is not None
-    deviations, count = found.replicate_means[1], np.isfinite(found.replicates).sum(axis=-1)
+    deviations, count = found.replicate_deviations, np.isfinite(found.replicates).sum(axis=-1)
     second, third = ((deviations**power).sum(axis=-1) / count for power in (2, 3))
     skewness = np.nan_to_num(third / second**1.5)
     reach = small_sample_factor(found.sizes.fewer) * t_value(conf_level, found.class_df[:, :1])
@@ -35,7 +35,6 @@ def _expanded_bca(found: Estimates, conf_level: float) -> Limits:
     return lower, upper
 
 
-@quietly
 def _counted(found: Estimates, pairs: Pairs, conf_level: float) -> Pivot:
     assert found.replicates is not None
     return Resampled(

@@ -44,7 +44,7 @@ def in_mean(found: Estimates, own: Intervals, of_terms: Limits) -> Intervals:
 def in_differences(
     found: Estimates, pairs: Pairs, gaps: Pivot, limits: Limits, conf_level: float
 ) -> Pivot:
-    """From the two models' own limits. Only a loss's limit towards zero moves."""
+    """From the two models' own limits. The limit towards zero moves only for a loss."""
     (a, b), (down, up), kind = pairs, np.abs(limits - found.values), found.metric.kind
     shrink = gaps.std_errors / np.hypot(found.std_errors[:, a], found.std_errors[:, b])
     reaches = shrink * np.array([np.hypot(down[:, a], up[:, b]), np.hypot(up[:, a], down[:, b])])

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from rocwise._arrays import NOISE, Array, Floats, Limits
-from rocwise._inference.distributions import percentile_limits, t_value, z_value
+from rocwise._inference.distributions import percentile_limits, t_over_z, t_value, z_value
 from rocwise._inference.estimates import Estimates, Pairs
 from rocwise._inference.metric import Kind, is_restated
 from rocwise._intervals.formulas import koopman_limits, proportion_limits, wilson
 from rocwise._intervals.normal import paired
-from rocwise._intervals.pivots import NORMAL, PairedProportions, Pivot, mover, pivot_from_limits
+from rocwise._intervals.pivots import PairedProportions, Pivot, mover, pivot_from_limits
 from rocwise._intervals.recipe import Recipe, bounded
 from rocwise._metrics.cutoff_rules import Required
 from rocwise._metrics.means import Sums
@@ -33,6 +33,21 @@ def is_binomial(found: Estimates) -> bool:
 def is_fraction(found: Estimates) -> bool:
     """Whether it is a proportion of the study's own rows."""
     return found.metric.kind.is_proportion and not is_restated(found.metric)
+
+
+def is_predictive(found: Estimates) -> bool:
+    return getattr(found.metric, "ratio", None) is not None
+
+
+def is_paired(found: Estimates) -> bool:
+    """Whether all models' proportions are of the same rows, which Tango's statistic needs."""
+    return is_fraction(found) and not (is_predictive(found) or found.metric.rechosen or found.mean)
+
+
+def denominator_df(found: Estimates) -> Floats:
+    """Of a proportion: the clusters in its denominator, less one."""
+    units = found.source.support.census.units
+    return np.maximum(units - 1, 1) if found.sizes.clustered else np.full(units.shape, np.inf)
 
 
 def _exact(found: Estimates, conf_level: float, sums: Sums | None = None) -> Limits:
@@ -91,7 +106,7 @@ def _counts(found: Estimates, sums: Sums, conf_level: float) -> Floats:
             logs = np.where(np.abs(logs) > -np.log(NOISE), logs * np.inf, logs)
             low, high = percentile_limits(logs, _ONE_SIGMA)
             errors = metric.of(sums) * (high - low) / 2
-    variances = (errors * t_value(conf_level, found.class_df) / z_value(conf_level)) ** 2
+    variances = (errors * t_over_z(conf_level, found.class_df)) ** 2
     factor = (slopes**2 * rates * (1 - rates) / counts).sum(axis=0) / variances
     return np.minimum(counts * np.where((factor > 0) & (factor < np.inf), factor, 1.0), most)
 
@@ -139,8 +154,7 @@ def _tango(found: Estimates, pairs: Pairs, conf_level: float) -> Pivot:
         exact = np.fmin(2 * betainc(only.max(axis=0), only.min(axis=0) + 1, 0.5), 1)
         extras = {"only_a": only[0], "only_b": only[1], "p_exact": exact}
     else:
-        df = np.maximum(census.units[:, a] - 1, 1) if found.sizes.clustered else NORMAL
-        errors = gaps.std_errors * t_value(conf_level, df) / z_value(conf_level)
+        errors = gaps.std_errors * t_over_z(conf_level, denominator_df(found)[:, a])
         worth = (discordant - gaps.values**2) / errors**2
         count = np.minimum(np.where(errors > 0, worth, census.effective[:, a]), count)
     return PairedProportions(
@@ -201,12 +215,12 @@ def of_table(found: Estimates, exact: bool = True) -> Recipe:
     if exact and is_fraction(found):
         return EXACT if found.sizes.plain and not found.n_folds else KORN_GRAUBARD
     recipe = KOOPMAN if found.metric.kind is Kind.RATIO else MOVER_WILSON
-    if is_restated(found.metric) and getattr(found.metric, "ratio", None):
+    if is_restated(found.metric) and is_predictive(found):
         recipe = BAYES
     return recipe if is_binomial(found) else _at_effective_size(recipe)
 
 
 def of_two_tables(found: Estimates) -> Recipe:
-    if not is_fraction(found) or getattr(found.metric, "ratio", None):
+    if not is_paired(found):
         return MOVER
     return TANGO if is_binomial(found) else _at_effective_size(TANGO)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from rocwise._arrays import NOISE, Floats, Limits
-from rocwise._inference.distributions import t_value, z_value
+from rocwise._inference.distributions import t_over_z, z_value
 from rocwise._inference.estimates import Estimates, Pairs
 from rocwise._inference.metric import Kind
 from rocwise._intervals import tables
@@ -88,11 +88,10 @@ def in_estimates(found: Estimates, own: Intervals, conf_level: float) -> Interva
 
 def sure_rows(found: Estimates, conf_level: float) -> Floats:
     """Errors that happen to be light, or in a few clusters of one class, make a share no surer."""
-    census, shares, df = found.source.support.census, found.values, found.sizes.df
-    if found.sizes.clustered:
-        df = np.maximum(census.units - 1, 1)
-        df = np.minimum(df, found.class_df) if getattr(found.metric, "ratio", None) else df
-    errors = found.std_errors * t_value(conf_level, df) / z_value(conf_level)
+    census, shares, df = found.source.support.census, found.values, tables.denominator_df(found)
+    if found.sizes.clustered and tables.is_predictive(found):
+        df = np.minimum(df, found.class_df)
+    errors = found.std_errors * t_over_z(conf_level, df)
     rows = np.minimum(shares * (1 - shares) / errors**2, census.rows)
     return np.where(found.without_spread, census.effective, rows)
 

@@ -19,6 +19,7 @@ from rocwise._study.study import Study
 #: Harrell's quantiles for the knots of a restricted cubic spline, and none for a straight line.
 _KNOTS: tuple[list[float], ...] = [0.05, 0.35, 0.65, 0.95], [0.1, 0.5, 0.9], []
 _CURVE_POINTS = 101
+RISK_CURVES = "calibration", "decision"
 
 
 def _logits(study: Study, model: int) -> tuple[Floats, Floats]:
@@ -38,7 +39,7 @@ def _logits(study: Study, model: int) -> tuple[Floats, Floats]:
 
 def of_risks(metric: Metric) -> bool:
     """Whether it judges the risks' own values, which restating a subgroup would make wrong."""
-    return metric.curve in ("calibration", "decision")
+    return metric.curve in RISK_CURVES
 
 
 def refuse_restated_groups(what: str) -> NoReturn:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from rocwise._arrays import Floats, quietly
+from rocwise._arrays import Floats
 from rocwise._inference.distributions import percentile_limits, quantiles
 from rocwise._inference.estimates import Estimates, all_pairs
 from rocwise._inference.estimation import estimate, require_interval
@@ -71,10 +71,7 @@ def ci_auc(
     median = None
     if method == "delong":
         found = _delong([curve], resampling)
-        limits, variance = (
-            quietly(DELONG.limits)(found, conf_level)[:2],
-            found.std_errors.item() ** 2,
-        )
+        limits, variance = (DELONG.limits(found, conf_level)[:2], found.std_errors.item() ** 2)
     else:
         (replicates,) = _bootstrap([[curve]], metric, resampling)
         if replicates.size < resampling.boot_n:
@@ -207,7 +204,7 @@ def _pivot(difference: float, std_error: float, df: float) -> Pivot:
 
 def _paired(curves: Sequence[RocCurve], resampling: Resampling) -> Pivot:
     """pROC lets the limits pass -1 and 1."""
-    found = quietly(paired_differences)("normal", _delong(curves, resampling), all_pairs(2))
+    found = paired_differences("normal", _delong(curves, resampling), all_pairs(2))
     return replace(found, bounds=(-math.inf, math.inf))
 
 

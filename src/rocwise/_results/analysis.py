@@ -19,7 +19,7 @@ from rocwise._inference.shapes import Plan, estimate_shaped
 from rocwise._intervals import unseen
 from rocwise._lazy import lazy
 from rocwise._messages import InputError, arg, listing
-from rocwise._metrics.calibration import refuse_restated_groups
+from rocwise._metrics.calibration import RISK_CURVES, refuse_restated_groups
 from rocwise._metrics.cutoff_options import refuse_without_prevalence
 from rocwise._metrics.roc import rough_areas
 from rocwise._ranking.trace import Trace, join, trace
@@ -125,9 +125,9 @@ class Analysis:
 
     def check_prevalence(self, kind: str) -> None:
         """Refuse curves that would be drawn at a prevalence which makes them wrong."""
-        if kind in ("pr", "calibration", "decision") and self.plan.lacks_prevalence:
+        if kind in ("pr", *RISK_CURVES) and self.plan.lacks_prevalence:
             refuse_without_prevalence(f"The {arg.kind} {kind!r}")
-        if kind in ("calibration", "decision") and self.each_group and self.plan.prevalence:
+        if kind in RISK_CURVES and self.each_group and self.plan.prevalence:
             refuse_restated_groups(f"the {kind} curves")
 
     @lazy

@@ -64,7 +64,7 @@ class _Textbook(CohortResult):
                 **(
                     {}
                     if found.replicates is None
-                    else {"mean": found.masked(found.replicate_means[0])}
+                    else {"mean": found.masked(found.replicate_means)}
                 ),
                 **tables.interval_columns(found, interval, conf_level),
                 **tables.note_column(found, analysis.grouped),

@@ -11,7 +11,7 @@ from rocwise._inference.estimates import Estimates
 from rocwise._inference.estimation import estimate
 from rocwise._inference.resamples import Resamples, bootstrap, count_lost
 from rocwise._inference.shapes import Plan
-from rocwise._intervals.choice import corrected
+from rocwise._intervals.choice import CHOICE, corrected
 from rocwise._intervals.choose import limits
 from rocwise._intervals.formulas import proportion_limits
 from rocwise._intervals.recipe import WIDENED, labels
@@ -24,6 +24,7 @@ from rocwise._results import tables
 from rocwise._results.analysis import Keys
 from rocwise._results.frames import Sheet
 from rocwise._study.score import Threshold
+from rocwise._study.sizes import BOTH_CLASSES
 from rocwise._study.study import Study
 
 _CORRECTED = measures.Sensitivity, measures.Specificity, measures.YoudenJ
@@ -85,7 +86,7 @@ class Cuts:
         """The resamples that lacked a class."""
         if not isinstance(self.rule, Chosen):
             return 0
-        usable = self.study.sizes.holds(2, (True, True))[:, 0]
+        usable = self.study.sizes.holds(2, BOTH_CLASSES)[:, 0]
         return count_lost(np.isnan(self.rule.resampled(self.study, self._resamples).tpr[usable, 0]))
 
     @property
@@ -169,7 +170,7 @@ class Cuts:
             (rule.rows_to_spare(study)[:, None] < 1) & (lower > 0) & (self.interval != "published")
         )
         method = np.where(still, "exact", "bootstrap").astype(object)
-        method = np.where(unbounded, method + f"{WIDENED}the choice of cut-off", method)
+        method = np.where(unbounded, method + WIDENED + CHOICE, method)
         return _line(
             value,
             np.where(unbounded, 0.0, np.minimum(lower, value)),

@@ -11,6 +11,7 @@ from rocwise._options import Interval
 from rocwise._report.numbers import p_text, with_span
 from rocwise._results.base import Row
 from rocwise._results.display import key_cells, pair_text, verdict_text
+from rocwise._results.wording import first_few
 
 if TYPE_CHECKING:
     import polars as pl
@@ -41,7 +42,8 @@ def of_differences(
     if not places:
         return []
 
-    def text(row: Row) -> str:
+    def text(place: int) -> str:
+        row = other.row(place, named=True)
         metric = next(one for one in metrics if one.name == row["metric"])
         keys = [*key_cells(row).values(), row.get("model"), metric.heading, pair_text(row)]
         ends = with_span(
@@ -52,26 +54,24 @@ def of_differences(
             filter(None, [*keys[:-1], f"{keys[-1]} is {ends}", shown, verdict_text(row)])
         )
 
-    named = [text(other.row(place, named=True)) for place in places[:_NAMED]]
-    return [f"The verdict differs with {which}: {_some(named, len(places))}."]
+    return [f"The verdict differs with {which}: {first_few(places, _NAMED, text)}."]
 
 
 def of_tests(
     own: "pl.DataFrame", other: "pl.DataFrame", which: str, conf_level: float
 ) -> list[str]:
     ours, theirs = (frame["p_value"].to_numpy() - (1 - conf_level) for frame in (own, other))
-    rows = [other.row(place, named=True) for place in np.flatnonzero(ours * theirs < 0).tolist()]
-    keys = "test", "metric", "outcome", "model"
-    named = [
-        ", ".join(
-            [
-                *(str(row[key]) for key in keys if row.get(key) is not None),
-                f"p {p_text(row['p_value'])}",
-            ]
+    if not (places := np.flatnonzero(ours * theirs < 0).tolist()):
+        return []
+
+    def text(place: int) -> str:
+        row = other.row(place, named=True)
+        keys = (row.get(key) for key in ("test", "metric", "outcome", "model"))
+        return ", ".join(
+            [*(str(key) for key in keys if key is not None), f"p {p_text(row['p_value'])}"]
         )
-        for row in rows
-    ]
-    return [f"A test's verdict differs with {which}: {_some(named, len(named))}."] if rows else []
+
+    return [f"A test's verdict differs with {which}: {first_few(places, _NAMED, text)}."]
 
 
 def of_chance(estimates: "pl.DataFrame", tests: Sequence[Row], conf_level: float) -> list[str]:
@@ -84,8 +84,4 @@ def of_chance(estimates: "pl.DataFrame", tests: Sequence[Row], conf_level: float
             if holds == (test["p_value"] < 1 - conf_level):
                 split.append(f"the {row['metric']} of {row['model']!r}")
     text = "the test against chance and the limits disagree. Go by the limits, which assume less."
-    return [f"For {_some(split, len(split))}, {text}"] if split else []
-
-
-def _some(texts: list[str], count: int) -> str:
-    return "; ".join(texts[:_NAMED] + [f"and {count - _NAMED:,} more"] * (count > _NAMED))
+    return [f"For {first_few(split, _NAMED)}, {text}"] if split else []

@@ -27,6 +27,7 @@ from rocwise._results.analysis import Analysis, Keys, analyse
 from rocwise._results.check import RARE_FAILURES, WORSE, Check, Status
 from rocwise._results.tables import check_margin, difference_columns
 from rocwise._study.cohort import Emptied
+from rocwise._study.sizes import BOTH_CLASSES
 
 #: Rows of each class that a metric needs. With fewer, hardly any loss could be shown in a slice.
 _ROWS_ENOUGH = 10
@@ -173,7 +174,7 @@ class Checker:
             if metric.name in (*self.gated.of_slices, *self.gated.guards):
                 gaps = differences(pooled.estimates[place], self._pair, "wald", self.conf_level)
                 excused = np.fmax.reduce(-gaps.values, axis=None, initial=0)
-            unchosen = np.ravel(~pooled.estimates[place].sizes.holds(1, (True, True)))
+            unchosen = np.ravel(~pooled.estimates[place].sizes.holds(1, BOTH_CLASSES))
             for keys, estimates in analysis.by_group:
                 found = estimates[place]
                 if keys.get("outcome", [None])[0] is not None and chosen and unchosen.any():

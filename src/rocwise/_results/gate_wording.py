@@ -1,7 +1,7 @@
 """A gate's checks as people read them."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,7 +56,7 @@ class GateWording:
             overall = [wording.in_a_sentence(c.metric.title) for c in worse if not c.of_slice]
             if len(overall) == 1 < len(self._overall) and len(worse) == 1:
                 opening += f" in {overall[0]}"
-            named = _some(worse_slices(worse), self._in_slice)
+            named = wording.first_few(worse_slices(worse), _NAMED, self._in_slice)
             return f"{opening} in {named}" if named else opening
         doubt = "too little data to tell"
         if untested := [own.metric.title for own in self._overall if own.status == "untested"]:
@@ -145,11 +145,11 @@ class GateWording:
         counts = (f"{len(own):,} {status}" for status, own in by_status.items() if own)
         yield f"Slices, allowing for their number: {', '.join(counts)}."
         if open_ones := by_status["open"]:
-            named = _some(open_ones, self._in_slice)
+            named = wording.first_few(open_ones, _NAMED, self._in_slice)
             yield f"Still open, as a loss of the margin is not ruled out: {named}."
         if untested := by_status["untested"]:
-            named = _some(
-                untested, lambda own: f"{_name(own)} in {own.metric.title} ({own.reason})"
+            named = wording.first_few(
+                untested, _NAMED, lambda own: f"{_name(own)} in {own.metric.title} ({own.reason})"
             )
             yield f"Not tested: {named}."
         if any(own.cutoff == "own" for own in self.checks):
@@ -204,11 +204,6 @@ def _margins(checks: Sequence[Check]) -> str:
 def _name(check: Check) -> str:
     keys = ("group", check.group), ("outcome", check.outcome)
     return ", ".join(f"{key} {value!r}" for key, value in keys if value is not None)
-
-
-def _some(checks: Sequence[Check], text: Callable[[Check], str]) -> str:
-    more = [f"and {len(checks) - _NAMED:,} more"] if checks[_NAMED:] else []
-    return "; ".join([*map(text, checks[:_NAMED]), *more])
 
 
 def _about(count: float) -> str:

@@ -1,7 +1,8 @@
 """Sentences that say how a result was found, fit for a paper's methods section."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -35,6 +36,7 @@ _TESTS = {
     "chance": "Each model was tested against chance by {}.",
 }
 _SEED = re.compile(r"resamples, seed -?\d+$")
+Item = TypeVar("Item")
 #: A recipe, and the title of what it was used for.
 Use = tuple[str, Recipe]
 #: A word, and then what may be a citation or a seed in brackets.
@@ -44,6 +46,12 @@ _ASIDE = re.compile(r"(\S+) \(([^()]*\d)\)")
 def joined(words: Iterable[str]) -> str:
     *most, last = words
     return f"{', '.join(most)} and {last}" if most else last
+
+
+def first_few(items: Sequence[Item], most: int, text: Callable[[Item], str] = str) -> str:
+    """As in "this; that; and 4 more"."""
+    more = [f"and {len(items) - most:,} more"] if items[most:] else []
+    return "; ".join([*map(text, items[:most]), *more])
 
 
 def for_each(phrases: Iterable[tuple[str, str]], link: str = " for", named: bool = False) -> str:
