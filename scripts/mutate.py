@@ -56,8 +56,9 @@ def sites(node, statement=None):
 
 
 def compiled(function, path):
-    module = ast.fix_missing_locations(ast.Module([function], []))
-    codes = compile(module, path, "exec").co_consts
+    module = ast.parse("class Holder: pass")  # Only in a class does `super()` compile as it did.
+    module.body[0].body = [function]
+    codes = compile(ast.fix_missing_locations(module), path, "exec").co_consts[0].co_consts
     return next(own for own in codes if isinstance(own, CodeType) and own.co_name == function.name)
 
 
